@@ -18,8 +18,8 @@ from pathlib import Path
 from briefing.crm.batches import open_batch
 from briefing.crm.history import account_history
 from briefing.crm.lookup import match_account, suggest_accounts
-from briefing.evidence.names import Attendee
 from briefing.store.workspace import open_workspace
+from briefing.text.names import Attendee
 from briefing.users import LOCAL_USER
 from tools.crm.records import Account, Activity, Contact, Deal
 

@@ -11,9 +11,9 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from briefing.evidence.companies import Company
-from briefing.evidence.names import parse_attendee
 from briefing.evidence.people import Known, assess
+from briefing.text.companies import Company
+from briefing.text.names import parse_attendee
 from tools.web.parse import parse_page
 
 COMPANY = Company("Kestrel Valves", ("kestrelvalves.example",))

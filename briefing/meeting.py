@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict
 
 from briefing.errors import BadInput
-from briefing.evidence.domains import domain_of, is_free_mail, label_of
-from briefing.evidence.names import split_attendees
 from briefing.text import shorten
+from briefing.text.domains import domain_of, is_free_mail, label_of
+from briefing.text.names import split_attendees
 
 MAX_ATTENDEES = 25
 MAX_NAME_CHARACTERS = 200

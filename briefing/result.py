@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from briefing.facts import Origin
+from briefing.documents import Origin
 from briefing.meeting import Meeting
 
 Status = Literal["ready", "insufficient", "ambiguous"]

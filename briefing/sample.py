@@ -10,11 +10,11 @@ from typing import Any
 from briefing.crm.batches import open_batch
 from briefing.crm.rows import SAMPLE
 from briefing.events import Call
-from briefing.evidence.domains import page_key
 from briefing.meeting import Meeting
 from briefing.resources import data_table, data_text
 from briefing.store.workspace import Workspace
 from briefing.text import overlap, spell_date
+from briefing.text.domains import page_key
 from briefing.users import User
 from tools.crm.records import Account, Activity, Contact, Deal, Record
 from tools.errors import Unreadable

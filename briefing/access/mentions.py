@@ -13,10 +13,10 @@ from operator import sub
 
 from sqlalchemy import select
 
-from briefing.evidence.names import EMAIL
 from briefing.store.tables.access import erased
 from briefing.store.workspace import Workspace
 from briefing.text import fold
+from briefing.text.names import EMAIL
 
 BLANK = "[erased]"
 # A letter that stands alone is an initial, and is passed over. Japanese and Chinese count by the character.

@@ -10,8 +10,8 @@ from briefing.agent.citations import plain
 from briefing.agent.findings import Evidence
 from briefing.agent.layout import Layout, people_of, timeline_of
 from briefing.agent.subjects import Order, Subject
-from briefing.agent.target import Target
 from briefing.meeting import Meeting
+from briefing.research.target import Target
 from briefing.result import Briefing, Choice, Person
 from briefing.text import joined
 

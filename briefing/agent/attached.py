@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from briefing.evidence.companies import Company
+from briefing.documents import Fact, Passage
 from briefing.evidence.people import Finding
 from briefing.evidence.profile import company_facts
 from briefing.evidence.retrieval import best_passages
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.evidence.sentences import sentences
-from briefing.facts import Fact, Passage
 from briefing.resources import data_table
 from briefing.saved.documents import DOCUMENT_DOMAIN
+from briefing.text.companies import Company
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.sentences import sentences
 from tools.web.page import Page
 
 MOST_FACTS = 10

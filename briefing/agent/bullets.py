@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from briefing.documents import Fact, Passage
 from briefing.events import Dropped
-from briefing.evidence.domains import host_of
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.evidence.sentences import sentences
-from briefing.evidence.terms import terms
-from briefing.facts import Fact, Passage
 from briefing.text import overlap, shorten, spell_date
+from briefing.text.domains import host_of
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.sentences import sentences
+from briefing.text.terms import terms
 from briefing.verify import objection, suggestion_objection
 
 MAX_LINES = 20

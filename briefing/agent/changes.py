@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from briefing.agent.findings import Evidence
 from briefing.crm import wording
 from briefing.crm.history import History
-from briefing.evidence.names import same_person
-from briefing.evidence.titles import same_title
-from briefing.facts import Fact, Passage
+from briefing.documents import Fact, Passage
 from briefing.text import joined, overlap, shorten, spell_date
+from briefing.text.names import same_person
+from briefing.text.titles import same_title
 from tools.crm.records import Deal
 
 MOST_OF_A_KIND = 4

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from briefing.evidence.domains import host_of
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.facts import Fact, Passage
+from briefing.documents import Fact, Passage
 from briefing.result import Bullet, Source
 from briefing.text import spell_date
+from briefing.text.domains import host_of
+from briefing.text.sensitive import is_instruction, is_personal
 
 _MARKS = {"crm": "CRM", "rep": "You"}
 _IMAGE = re.compile(r" ?!\[[^\[\]]*\]\([^()]*\)|</?(?:img|a|script|iframe)(?: [^<>]{0,300})?>", re.IGNORECASE)

@@ -8,29 +8,28 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from briefing.agent import gaps
 from briefing.agent.assembly import Prepared, account_choices, laid_out, public_version, unresearched
 from briefing.agent.changes import changes_between
 from briefing.agent.findings import Evidence, Ours, Pointed, seen_in_public, weigh
 from briefing.agent.inquiry import point_at_titles, research_request
 from briefing.agent.layout import people_of
-from briefing.agent.loop import Budget, run_loop
 from briefing.agent.memory import Memory
-from briefing.agent.opening import Opening
-from briefing.agent.research import Research, home_page
 from briefing.agent.subjects import Order
-from briefing.agent.target import Settled, Target, resolve, settle
-from briefing.agent.tools import ResearchTools
-from briefing.agent.web import LiveWeb
 from briefing.agent.writers import Writers
 from briefing.crm.history import account_history
 from briefing.crm.sync import refresh_account
 from briefing.events import Drafted, Stage, Trace
-from briefing.evidence.companies import Company
 from briefing.llm.messages import ModelError
 from briefing.llm.model import Model
 from briefing.meeting import Meeting
 from briefing.policy import Policy
+from briefing.research import gaps
+from briefing.research.loop import Budget, run_loop
+from briefing.research.opening import Opening
+from briefing.research.session import Research, home_page
+from briefing.research.target import Settled, Target, resolve, settle
+from briefing.research.tools import ResearchTools
+from briefing.research.web import LiveWeb
 from briefing.result import Briefing, Choice
 from briefing.sample import SampleWeb, load_sample
 from briefing.saved.documents import document_pages
@@ -38,6 +37,7 @@ from briefing.saved.prompts import current_prompt
 from briefing.settings import Settings
 from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
+from briefing.text.companies import Company
 from briefing.users import User
 
 PATIENCE_SECONDS = 4

@@ -5,18 +5,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from briefing.agent.asks import MAX_ASKS, Ask
 from briefing.agent.attached import document_facts, private, private_finding
-from briefing.agent.target import Settled, Target
 from briefing.crm.history import History
 from briefing.crm.lookup import is_attendee
-from briefing.evidence.companies import Company
-from briefing.evidence.names import Attendee, same_person
+from briefing.documents import Fact, Passage
 from briefing.evidence.news import news_facts
 from briefing.evidence.people import Finding, Known, assess
 from briefing.evidence.profile import company_facts
 from briefing.evidence.retrieval import best_passages
-from briefing.facts import Fact, Passage
+from briefing.research.asks import MAX_ASKS, Ask
+from briefing.research.target import Settled, Target
+from briefing.text.companies import Company
+from briefing.text.names import Attendee, same_person
 from tools.web.page import Page
 
 ASK_PASSAGES, TOPIC_PASSAGES = 4, 6

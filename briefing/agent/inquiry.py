@@ -8,13 +8,13 @@ from contextlib import suppress
 from briefing.agent.bullets import Ledger
 from briefing.agent.findings import Evidence, Pointed, seen_in_public
 from briefing.agent.subjects import GOAL_CHARACTERS
-from briefing.evidence.names import Attendee
+from briefing.documents import Passage
 from briefing.evidence.people import Finding
-from briefing.facts import Passage
 from briefing.llm.messages import ModelError
 from briefing.llm.model import Model
 from briefing.prompt import fill
 from briefing.text import shorten, spell_date
+from briefing.text.names import Attendee
 
 UNSURE_PASSAGES = 4
 

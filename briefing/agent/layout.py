@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from briefing.agent.asks import Ask
 from briefing.agent.bullets import Checked
 from briefing.agent.changes import Changes
 from briefing.agent.citations import Citations, as_source, plain
 from briefing.agent.findings import Evidence
 from briefing.agent.plan import draft_plan
 from briefing.agent.subjects import Subject
+from briefing.documents import Fact, Passage
 from briefing.evidence.people import Finding
-from briefing.facts import Fact, Passage
 from briefing.prompt import SectionSpec
+from briefing.research.asks import Ask
 from briefing.result import Bullet, Moment, Person, Section
 from briefing.text import joined, overlap, spell_date
 

@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, func, or_, select
 
 from briefing.agent.findings import Evidence
 from briefing.crm.lookup import StoredAccount
-from briefing.evidence.companies import Company
-from briefing.facts import Fact, Passage
+from briefing.documents import Fact, Passage
 from briefing.store.tables.briefings import briefings, edits, revisions
 from briefing.store.workspace import Workspace
 from briefing.text import shorten
+from briefing.text.companies import Company
 from briefing.users import User
 
 MOST_NOTES = 2

@@ -8,12 +8,12 @@ from string import Template
 from briefing.agent.citations import as_source
 from briefing.agent.findings import Evidence
 from briefing.crm.history import History
-from briefing.evidence.sentences import sentences
-from briefing.evidence.terms import terms
+from briefing.documents import Fact, Passage
 from briefing.evidence.wording import is_unfit
-from briefing.facts import Fact, Passage
 from briefing.resources import data_table
 from briefing.text import overlap, shorten
+from briefing.text.sentences import sentences
+from briefing.text.terms import terms
 
 QUESTIONS = 4
 _QUOTED, _OFFER_SENTENCES = 90, 20

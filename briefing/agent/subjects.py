@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from briefing.agent.findings import Evidence
 from briefing.agent.plan import draft_plan
-from briefing.facts import Fact, Passage
+from briefing.documents import Fact, Passage
 from briefing.meeting import Meeting
 from briefing.prompt import SectionSpec
 from briefing.text import joined, shorten

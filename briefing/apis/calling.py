@@ -7,8 +7,8 @@ from functools import partial
 from briefing.apis.places import place_in, remember_places
 from briefing.apis.records import Api, load_api, opened
 from briefing.apis.service import ApiRequest, Operation
+from briefing.documents import Origin, Passage
 from briefing.errors import BriefingError
-from briefing.facts import Origin, Passage
 from briefing.llm.messages import ToolSpec
 from briefing.store.workspace import Workspace
 from briefing.text import joined

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
-from briefing.facts import Passage
+from briefing.documents import Passage
 from briefing.llm.messages import ToolSpec
 from briefing.store.tables.apis import apis
 from briefing.store.workspace import Workspace

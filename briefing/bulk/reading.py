@@ -10,10 +10,10 @@ from pathlib import Path
 
 from briefing.crm.rows import account_key, mail_domain, site_domain
 from briefing.errors import BadInput
-from briefing.evidence.names import EMAIL, parse_attendee
 from briefing.meeting import MAX_ATTENDEES, MAX_GOAL_CHARACTERS, Meeting, checked_meeting, name_from, typed_attendees
 from briefing.resources import data_table
 from briefing.text import joined, overlap
+from briefing.text.names import EMAIL, parse_attendee
 from tools.crm.columns import Columns, Headers
 from tools.crm.sheets import Sheet, first_rows, open_sheets
 from tools.decoding import decoded

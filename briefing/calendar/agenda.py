@@ -2,8 +2,8 @@
 
 import re
 
-from briefing.evidence.vocabulary import says
 from briefing.meeting import MAX_GOAL_CHARACTERS
+from briefing.text.vocabulary import says
 
 _READ_CHARACTERS = 30_000
 _MARKUP = re.compile(r"<(?:br|p|div|ul|ol|b|span|html|a href)\b[^<>@]*>", re.IGNORECASE)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from briefing.evidence.domains import domain_of, is_free_mail, label_of
-from briefing.evidence.names import EMAIL, parse_attendee
-from briefing.evidence.vocabulary import says, word_set
 from briefing.meeting import name_from
 from briefing.text import fold
+from briefing.text.domains import domain_of, is_free_mail, label_of
+from briefing.text.names import EMAIL, parse_attendee
+from briefing.text.vocabulary import says, word_set
 from tools.calendar.events import Invitee
 
 _LONGEST_NAME = 5

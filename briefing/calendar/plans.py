@@ -14,13 +14,13 @@ from briefing.crm.accounts import StoredAccount, read_accounts
 from briefing.crm.lookup import match_account
 from briefing.crm.queries import Viewer, records
 from briefing.crm.rows import account_key, mail_domain, person_key
-from briefing.evidence.domains import label_of
-from briefing.evidence.names import Attendee
 from briefing.meeting import MAX_ATTENDEES, Meeting, checked_meeting
 from briefing.store.briefings import id_for
 from briefing.store.tables.crm import activities, contacts, directory, links
 from briefing.store.workspace import Workspace
 from briefing.text import shorten
+from briefing.text.domains import label_of
+from briefing.text.names import Attendee
 from briefing.users import User
 from tools.calendar.events import DAY, Event
 

@@ -12,12 +12,12 @@ from pydantic import Field, field_validator
 from sqlalchemy import select
 
 from briefing.errors import BadInput
-from briefing.evidence.domains import domain_of, is_free_mail
 from briefing.store.database import upsert
 from briefing.store.options import Options, Secret
 from briefing.store.tables.calendar import calendars
 from briefing.store.workspace import Workspace
 from briefing.text import shorten
+from briefing.text.domains import domain_of, is_free_mail
 from briefing.users import User
 
 _MAILBOX = re.compile(r"[\w.+'-]{1,64}@[\w.-]{1,190}", re.ASCII)

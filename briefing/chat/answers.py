@@ -14,8 +14,8 @@ from briefing.agent.bullets import (
 )
 from briefing.agent.citations import Citations
 from briefing.chat.records import Answer
+from briefing.documents import Fact, Passage
 from briefing.events import Dropped
-from briefing.facts import Fact, Passage
 from briefing.render.markdown import escape
 from briefing.render.wording import citation_marks, listed_sources, whence
 from briefing.text import joined, overlap

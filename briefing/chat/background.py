@@ -9,8 +9,8 @@ from briefing.chat.matching import as_passage, closest
 from briefing.chat.records import Turn
 from briefing.crm.history import account_history
 from briefing.crm.lookup import get_account
+from briefing.documents import Passage
 from briefing.errors import NotFound
-from briefing.facts import Passage
 from briefing.result import Briefing
 from briefing.text import shorten
 

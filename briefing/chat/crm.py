@@ -17,11 +17,11 @@ from briefing.crm.accounts import StoredAccount, number_of, read_accounts
 from briefing.crm.lookup import match_account
 from briefing.crm.queries import Viewer, records, visible
 from briefing.crm.rows import account_key, record_of
-from briefing.evidence.names import same_person
-from briefing.facts import Passage
+from briefing.documents import Passage
 from briefing.store.tables.crm import activities, contacts, deals, directory, links
 from briefing.store.workspace import Workspace
 from briefing.text import counted, fold, joined, shorten, spell_date, words
+from briefing.text.names import same_person
 from briefing.users import User
 from tools.crm.records import Activity, ActivityKind, Contact, Deal, DealStatus
 from tools.errors import ToolError

@@ -8,11 +8,6 @@ from contextlib import aclosing, suppress
 from itertools import groupby
 
 from briefing.agent.bullets import Ledger
-from briefing.agent.loop import MAX_ROUNDS, Budget, run_loop
-from briefing.agent.research import NO_SEARCH, Research
-from briefing.agent.toolbox import Tool
-from briefing.agent.tools import ResearchTools
-from briefing.agent.web import LiveWeb
 from briefing.apis.service import operations_for
 from briefing.chat.answers import Findings, assemble, check_reply
 from briefing.chat.background import earlier_turns, from_briefing
@@ -22,14 +17,18 @@ from briefing.chat.matching import as_passage, best_matches, quoted
 from briefing.chat.records import Context, Conversation, Turn
 from briefing.chat.tools import ChatTools
 from briefing.chat.wording import approval_text
+from briefing.documents import Fact
 from briefing.events import Call, Trace
-from briefing.evidence.domains import host_of
 from briefing.evidence.retrieval import best_passages
-from briefing.facts import Fact
 from briefing.llm.messages import Message, ModelError, Reply, ToolCall, ToolOutput
 from briefing.llm.model import Model
 from briefing.policy import Policy
 from briefing.prompt import fill
+from briefing.research.loop import MAX_ROUNDS, Budget, run_loop
+from briefing.research.session import NO_SEARCH, Research
+from briefing.research.toolbox import Tool
+from briefing.research.tools import ResearchTools
+from briefing.research.web import LiveWeb
 from briefing.result import Briefing
 from briefing.sample import SampleWeb
 from briefing.saved.prompts import current_prompt
@@ -37,6 +36,7 @@ from briefing.settings import Settings
 from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
 from briefing.text import counted, joined, spell_date
+from briefing.text.domains import host_of
 from briefing.users import User
 from tools.errors import ToolError
 

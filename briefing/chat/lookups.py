@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from briefing.agent.research import NO_SEARCH, Research
-from briefing.agent.target import Target, resolve
 from briefing.chat.crm import Crm
 from briefing.chat.records import Turn
 from briefing.chat.web import CompanyResearch, Topic
+from briefing.documents import Passage
 from briefing.events import Trace
-from briefing.evidence.companies import company_key
-from briefing.facts import Passage
 from briefing.meeting import Meeting
+from briefing.research.session import NO_SEARCH, Research
+from briefing.research.target import Target, resolve
 from briefing.result import Briefing
 from briefing.text import joined, shorten
+from briefing.text.companies import company_key
 from tools.errors import ToolError
 
 NAME_WORDS = 6

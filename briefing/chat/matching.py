@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from briefing.agent.target import trading_name
 from briefing.chat.crm import stems
 from briefing.chat.lookups import NAME_WORDS, Lookups
 from briefing.chat.web import Topic, keywords
 from briefing.crm.accounts import StoredAccount
 from briefing.crm.rows import account_key
+from briefing.documents import Fact, Passage
 from briefing.evidence.retrieval import best_passages
-from briefing.facts import Fact, Passage
+from briefing.research.target import trading_name
 from briefing.resources import data_table
 from briefing.result import Briefing, Source
 from briefing.store.tables.crm import directory

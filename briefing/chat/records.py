@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from briefing.apis.service import ApiRequest
+from briefing.documents import Passage
 from briefing.events import Call, Dropped
-from briefing.facts import Passage
 from briefing.llm.messages import Message
 from briefing.result import Bullet, Source
 

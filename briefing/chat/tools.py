@@ -9,18 +9,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from briefing.agent.loop import Pause
-from briefing.agent.toolbox import Tool, as_tool
-from briefing.agent.tools import ResearchTools
 from briefing.apis.service import Operation, send
 from briefing.chat.lookups import Lookups
 from briefing.chat.records import Approval
 from briefing.chat.web import Topic
-from briefing.evidence.terms import terms
-from briefing.facts import Passage
+from briefing.documents import Passage
 from briefing.llm.messages import ToolSpec
 from briefing.meeting import MAX_NAME_CHARACTERS
+from briefing.research.loop import Pause
+from briefing.research.toolbox import Tool, as_tool
+from briefing.research.tools import ResearchTools
 from briefing.text import joined
+from briefing.text.terms import terms
 from tools.errors import ToolError
 
 MOST_COMPANIES, MOST_OPERATIONS = 5, 40

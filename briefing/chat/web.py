@@ -7,16 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from briefing.agent.asks import Ask
-from briefing.agent.opening import Opening
-from briefing.agent.research import Research
-from briefing.agent.target import Target, settle
+from briefing.documents import Passage
 from briefing.evidence.news import news_facts
 from briefing.evidence.profile import company_facts
 from briefing.evidence.retrieval import best_passages
-from briefing.evidence.terms import terms
-from briefing.facts import Passage
+from briefing.research.asks import Ask
+from briefing.research.opening import Opening
+from briefing.research.session import Research
+from briefing.research.target import Target, settle
 from briefing.resources import data_table
+from briefing.text.terms import terms
 from tools.errors import ToolError
 from tools.search.hits import Hit
 from tools.web.page import Page

@@ -3,8 +3,8 @@
 from briefing.apis.service import ApiRequest
 from briefing.chat.records import Approval
 from briefing.events import Call
-from briefing.evidence.domains import host_of
 from briefing.text import joined, shorten
+from briefing.text.domains import host_of
 
 _OUTCOMES = {
     "waiting": "Not sent yet.",

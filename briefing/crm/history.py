@@ -14,12 +14,12 @@ from briefing.crm.dossier import Dossier, read_dossier
 from briefing.crm.lookup import is_attendee
 from briefing.crm.rows import text_key
 from briefing.crm.wording import day, deal_name, listed, sentence
-from briefing.evidence.names import Attendee
-from briefing.evidence.sentences import sentences
-from briefing.facts import Fact, Passage
+from briefing.documents import Fact, Passage
 from briefing.resources import data_table
 from briefing.store.workspace import Workspace
 from briefing.text import counted, joined, shorten
+from briefing.text.names import Attendee
+from briefing.text.sentences import sentences
 from briefing.users import User
 from tools.crm.records import Activity, Contact, Deal
 

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, func, select
 
 from briefing.crm.accounts import StoredAccount
 from briefing.crm.rows import account_key
-from briefing.evidence.companies import initials_of, squash, stem_of
-from briefing.evidence.domains import label_of
 from briefing.store.tables.crm import directory
+from briefing.text.companies import initials_of, squash, stem_of
+from briefing.text.domains import label_of
 
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _SHORTEST_SAFE_WORD = 7

@@ -11,12 +11,12 @@ from briefing.crm.likeness import Likeness, likeness, near_keys
 from briefing.crm.queries import Viewer, live, records
 from briefing.crm.rows import account_key, mail_domain, record_of, site_domain, text_key
 from briefing.errors import NotFound
-from briefing.evidence.companies import stem_of
-from briefing.evidence.domains import label_of
-from briefing.evidence.names import Attendee, name_keys, same_person
 from briefing.store.database import upsert
 from briefing.store.tables.crm import choices, contacts, deals, directory, links
 from briefing.store.workspace import Workspace
+from briefing.text.companies import stem_of
+from briefing.text.domains import label_of
+from briefing.text.names import Attendee, name_keys, same_person
 from briefing.users import User
 from tools.crm.records import Contact
 

@@ -8,11 +8,11 @@ from itertools import product
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from briefing.evidence.companies import company_key
-from briefing.evidence.domains import domain_of, is_free_mail, is_platform
 from briefing.resources import data_table
 from briefing.store.tables.crm import LINK_HANDLES
 from briefing.text import words
+from briefing.text.companies import company_key
+from briefing.text.domains import domain_of, is_free_mail, is_platform
 from tools.crm.records import (
     LARGEST_AMOUNT,
     RECORD_TYPES,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from briefing.crm.accounts import StoredAccount
-from briefing.facts import Passage
+from briefing.documents import Passage
 from briefing.text import counted, joined, shorten, spell_date
 from tools.crm.records import Activity, Contact, Deal
 

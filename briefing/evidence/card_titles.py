@@ -4,18 +4,18 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from briefing.evidence.articles import is_home
 from briefing.evidence.cards import Card, fills_title_slot, is_classed_as_title, is_field_line, kind_of, plural_label
 from briefing.evidence.employers import Role
-from briefing.evidence.names import EMAIL
 from briefing.evidence.roles import find_roles
-from briefing.evidence.sentences import sentences
 from briefing.evidence.surroundings import Surroundings, is_kind
 from briefing.evidence.tenures import Tenure, tenure_in
-from briefing.evidence.titles import is_board_title, singular, takes_field, title_words
 from briefing.evidence.tokens import EDGE, Tokens
-from briefing.evidence.vocabulary import word_set
 from briefing.text import fold, words
+from briefing.text.articles import is_home
+from briefing.text.names import EMAIL
+from briefing.text.sentences import sentences
+from briefing.text.titles import is_board_title, singular, takes_field, title_words
+from briefing.text.vocabulary import word_set
 from tools.web.page import shared_depth
 
 EDGES = " ,;:：|/–—-·•、"

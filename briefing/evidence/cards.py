@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from briefing.evidence.names import EMAIL, UNSPACED, is_given_name
 from briefing.evidence.naming import looks_like_name
 from briefing.evidence.roles import find_roles
-from briefing.evidence.titles import title_words
 from briefing.evidence.tokens import Span, Tokens
-from briefing.evidence.vocabulary import phrases
 from briefing.text import fold
+from briefing.text.names import EMAIL, UNSPACED, is_given_name
+from briefing.text.titles import title_words
+from briefing.text.vocabulary import phrases
 from tools.web.page import Block, shared_depth
 
 Line = Literal["name", "title", "named title", "prose", "other"]

@@ -7,10 +7,10 @@ from briefing.evidence.clauses import company_leads
 from briefing.evidence.employers import Employer
 from briefing.evidence.roles import find_roles
 from briefing.evidence.tenures import Groups, Tense, Tenure, tenure_in, tenures_of
-from briefing.evidence.titles import title_words
 from briefing.evidence.tokens import Tokens
-from briefing.evidence.vocabulary import phrases
 from briefing.text import fold, words
+from briefing.text.titles import title_words
+from briefing.text.vocabulary import phrases
 
 _STAYS = frozenset(["remain", "remains", "continue", "continues", "bleibt", "reste"])
 _HIRES = frozenset(["hire", "hires", "hired", "recruits", "recruited"])

@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from briefing.evidence.employers import Employer, Role
-from briefing.evidence.titles import title_words
 from briefing.evidence.tokens import Token, Tokens
+from briefing.text.titles import title_words
 
 Named = tuple[Employer, str]
 

@@ -7,8 +7,8 @@ import re
 
 from briefing.evidence.tenures import HELD, Tenure
 from briefing.evidence.tokens import Tokens
-from briefing.evidence.vocabulary import phrases, word_set
 from briefing.text import fold
+from briefing.text.vocabulary import phrases, word_set
 
 _SPEECH = re.compile(r'["“„«「][^"“”„«»「」]{0,900}(?:["”“»」]|$)')
 _ABOUT_ANOTHER = re.compile(r"(?:\b(?:[a-z]+(?:ed|s|ing)|from)|,) [A-Z]\w+ [A-Z]\w+, (?:who|qui|quien|der|die) ")

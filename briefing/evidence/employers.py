@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from briefing.evidence.names import is_given_name
-from briefing.evidence.titles import singular, takes_field, title_words
 from briefing.evidence.tokens import Token, Tokens
-from briefing.evidence.vocabulary import word_set
+from briefing.text.names import is_given_name
+from briefing.text.titles import singular, takes_field, title_words
+from briefing.text.vocabulary import word_set
 
 Employer = Literal["ours", "other", "referred", "unstated"]
 """`referred` is "the company's" or "its"."""

@@ -2,12 +2,12 @@
 
 import re
 
-from briefing.evidence.companies import Span, vocabulary
-from briefing.evidence.terms import LANGUAGES, is_japanese, language_of
-from briefing.evidence.titles import has_role_word
-from briefing.evidence.vocabulary import phrases, says, word_set
 from briefing.evidence.wording import capitalised
 from briefing.text import fold, words
+from briefing.text.companies import Span, vocabulary
+from briefing.text.terms import LANGUAGES, is_japanese, language_of
+from briefing.text.titles import has_role_word
+from briefing.text.vocabulary import phrases, says, word_set
 
 _LEGAL_TAIL = re.compile(r",? (?:& )?([^\W\d][\w./]{1,18})(?=[ ,])")
 _APPOSITION = re.compile(

@@ -3,9 +3,9 @@
 import datetime as dt
 from collections.abc import Iterator, Sequence
 
-from briefing.evidence.articles import length_in_words
-from briefing.evidence.dates import find_dates
 from briefing.evidence.wording import DATELINE
+from briefing.text.articles import length_in_words
+from briefing.text.dates import find_dates
 from tools.web.page import Block, shared_depth
 
 _MAX_BLOCKS = 600

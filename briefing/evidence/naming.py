@@ -8,7 +8,9 @@ from itertools import islice, pairwise
 
 from anyascii import anyascii
 
-from briefing.evidence.names import (
+from briefing.evidence.tokens import Span, Tokens
+from briefing.text import fold
+from briefing.text.names import (
     UNSPACED,
     is_given_name,
     is_honorific,
@@ -20,10 +22,8 @@ from briefing.evidence.names import (
     same_given_name,
     same_person,
 )
-from briefing.evidence.titles import is_role
-from briefing.evidence.tokens import Span, Tokens
-from briefing.evidence.vocabulary import word_set
-from briefing.text import fold
+from briefing.text.titles import is_role
+from briefing.text.vocabulary import word_set
 
 _WORD = re.compile(r"[^\W\d_\u3040-\u9fff]+(?:[-‐‑][^\W\d_]+|['’](?![sS]\b)[^\W\d_]+)*")
 _ELIDED = re.compile(r"\b[dD]['’](?=(\w+))")

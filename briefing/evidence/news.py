@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from briefing.evidence.articles import article_of, headline_of, is_advert, is_forum, is_home, length_in_words, path_says
-from briefing.evidence.companies import Company, Span, vocabulary
-from briefing.evidence.dates import find_dates, month_number
-from briefing.evidence.domains import domain_of, is_platform, page_key
+from briefing.documents import Fact, Passage
 from briefing.evidence.listings import dated_headlines
 from briefing.evidence.statements import FOOT, Statement, named_outright, statements
-from briefing.evidence.terms import language_of, overlap, terms
-from briefing.evidence.titles import has_role_word
-from briefing.evidence.vocabulary import says, word_set
 from briefing.evidence.wording import is_unfit, quoted, tidy
-from briefing.facts import Fact, Passage
 from briefing.text import fold, words
+from briefing.text.articles import article_of, headline_of, is_advert, is_forum, is_home, length_in_words, path_says
+from briefing.text.companies import Company, Span, vocabulary
+from briefing.text.dates import find_dates, month_number
+from briefing.text.domains import domain_of, is_platform, page_key
+from briefing.text.terms import language_of, overlap, terms
+from briefing.text.titles import has_role_word
+from briefing.text.vocabulary import says, word_set
 from tools.search.hits import Hit
 from tools.web.page import Block, Page
 

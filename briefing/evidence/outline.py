@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from briefing.evidence.articles import (
+from briefing.documents import Fact, Passage
+from briefing.evidence.wording import is_unfit, leans_back, quoted, tidy
+from briefing.text import fold, words
+from briefing.text.articles import (
     TITLE_BREAK,
     article_of,
     is_general,
@@ -13,13 +16,10 @@ from briefing.evidence.articles import (
     path_says,
     title_parts,
 )
-from briefing.evidence.companies import Company, page_texts
-from briefing.evidence.records import organisations, value_of
-from briefing.evidence.sentences import sentences
-from briefing.evidence.vocabulary import phrases, says, word_set
-from briefing.evidence.wording import is_unfit, leans_back, quoted, tidy
-from briefing.facts import Fact, Passage
-from briefing.text import fold, words
+from briefing.text.companies import Company, page_texts
+from briefing.text.json_ld import organisations, value_of
+from briefing.text.sentences import sentences
+from briefing.text.vocabulary import phrases, says, word_set
 from tools.web.page import Page
 
 Outlined = tuple[Fact, frozenset[str], float]

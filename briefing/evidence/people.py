@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import unquote
 
-from briefing.evidence.companies import Company, stem_of
-from briefing.evidence.domains import domain_of, is_free_mail, label_of, path_of
-from briefing.evidence.names import EMAIL, Attendee, name_keys, same_person
+from briefing.documents import Fact, Passage
 from briefing.evidence.naming import Name, fits_mailbox, names_in
 from briefing.evidence.person_background import background, fit_to_share
 from briefing.evidence.person_links import links_to_follow
 from briefing.evidence.person_records import is_profile, read_profile, read_records
 from briefing.evidence.readings import Reading, Remark, Sighting
-from briefing.evidence.sensitive import is_personal
 from briefing.evidence.sightings import read_page
 from briefing.evidence.standing import Standing, pointed_at, standing, weight
 from briefing.evidence.surroundings import is_own
-from briefing.evidence.titles import is_vague, part_in_decision, same_title
-from briefing.facts import Fact, Passage
 from briefing.text import fold, joined
+from briefing.text.companies import Company, stem_of
+from briefing.text.domains import domain_of, is_free_mail, label_of, path_of
+from briefing.text.names import EMAIL, Attendee, name_keys, same_person
+from briefing.text.sensitive import is_personal
+from briefing.text.titles import is_vague, part_in_decision, same_title
 from tools.crm.records import Contact
 from tools.search.hits import Hit
 from tools.web.page import Page

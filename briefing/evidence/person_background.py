@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from briefing.evidence.names import is_given_name
+from briefing.documents import Fact, Passage
 from briefing.evidence.naming import Name, names_in
 from briefing.evidence.readings import Remark, excerpt
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.evidence.sentences import sentences
-from briefing.evidence.terms import overlap, terms
-from briefing.evidence.titles import is_board_title, same_title
 from briefing.evidence.tokens import Tokens
 from briefing.evidence.wording import tidy
-from briefing.facts import Fact, Passage
+from briefing.text.names import is_given_name
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.sentences import sentences
+from briefing.text.terms import overlap, terms
+from briefing.text.titles import is_board_title, same_title
 
 _QUOTE = re.compile(
     r'“([^“”]{25,900})”|"([^"]{25,900})"|„([^„“]{25,900})[“”"]|« ?([^«»]{25,900}?) ?»|「([^「」]{12,400})」'

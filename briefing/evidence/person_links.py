@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from briefing.evidence.companies import Company
-from briefing.evidence.domains import page_key, path_of
-from briefing.evidence.names import UNSPACED, Attendee
 from briefing.evidence.naming import Name
 from briefing.evidence.surroundings import is_kind
 from briefing.text import words
+from briefing.text.companies import Company
+from briefing.text.domains import page_key, path_of
+from briefing.text.names import UNSPACED, Attendee
 from tools.web.page import Link, Page
 
 _KINDS = (("leader_pages", 50), ("legal_pages", 30), ("team_pages", 25), ("press_pages", 10))

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from briefing.documents import Passage
 from briefing.evidence.cards import kind_of
-from briefing.evidence.companies import Company
-from briefing.evidence.domains import domain_of, path_of
 from briefing.evidence.employers import Role
-from briefing.evidence.names import parse_attendee, same_person
 from briefing.evidence.naming import Name
 from briefing.evidence.readings import Reading, Sighting
-from briefing.evidence.records import value_of
 from briefing.evidence.roles import find_roles
 from briefing.evidence.surroundings import is_own
 from briefing.evidence.tenures import Tenure, tenure_in
-from briefing.evidence.titles import title_words
 from briefing.evidence.tokens import Tokens
-from briefing.facts import Passage
 from briefing.text import joined, shorten
+from briefing.text.companies import Company
+from briefing.text.domains import domain_of, path_of
+from briefing.text.json_ld import value_of
+from briefing.text.names import parse_attendee, same_person
+from briefing.text.titles import title_words
 from tools.search.hits import Hit
 from tools.web.page import Link, Page
 

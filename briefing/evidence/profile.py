@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from briefing.evidence.articles import article_of, is_advert, is_general, is_home, length_in_words
-from briefing.evidence.companies import Company
+from briefing.documents import Fact, Passage
 from briefing.evidence.news import RECENT, page_date, reports, stories, story_fact
 from briefing.evidence.outline import outline_facts
-from briefing.evidence.sentences import sentences
 from briefing.evidence.statements import Statement, statements
-from briefing.evidence.terms import language_of, overlap, terms
-from briefing.evidence.vocabulary import phrases, says, word_set
 from briefing.evidence.wording import is_whole
-from briefing.facts import Fact, Passage
 from briefing.text import fold, words
+from briefing.text.articles import article_of, is_advert, is_general, is_home, length_in_words
+from briefing.text.companies import Company
+from briefing.text.sentences import sentences
+from briefing.text.terms import language_of, overlap, terms
+from briefing.text.vocabulary import phrases, says, word_set
 from tools.search.hits import Hit
 from tools.web.page import Block, Page
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from briefing.documents import Passage
 from briefing.evidence.tenures import Tenure
 from briefing.evidence.tokens import Span
-from briefing.facts import Passage
 from tools.web.page import Link
 
 Basis = Literal["roster", "profile", "stated", "implied"]

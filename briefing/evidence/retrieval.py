@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from briefing.evidence.articles import article_of, length_in_words
-from briefing.evidence.companies import Company
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.evidence.sentences import sentences
+from briefing.documents import Passage
 from briefing.evidence.statements import named_outright, statements
-from briefing.evidence.terms import overlap, terms
-from briefing.evidence.vocabulary import entries, says
 from briefing.evidence.wording import quoted
-from briefing.facts import Passage
 from briefing.resources import data_table
 from briefing.text import fold
+from briefing.text.articles import article_of, length_in_words
+from briefing.text.companies import Company
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.sentences import sentences
+from briefing.text.terms import overlap, terms
+from briefing.text.vocabulary import entries, says
 from tools.web.page import Block, Page
 
 _SHAPES = {

@@ -11,8 +11,8 @@ from briefing.evidence.employers import (
     read_employer_after,
     run_end,
 )
-from briefing.evidence.titles import is_board_title, takes_field, title_words
 from briefing.evidence.tokens import Token, Tokens
+from briefing.text.titles import is_board_title, takes_field, title_words
 
 
 def find_roles(tokens: Tokens) -> list[list[Role]]:

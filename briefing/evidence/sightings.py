@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
+from briefing.documents import Passage
 from briefing.evidence.card_titles import (
     EDGES,
     card_tenures,
@@ -17,22 +18,21 @@ from briefing.evidence.card_titles import (
 )
 from briefing.evidence.cards import Card, card_at, is_field_line, kind_of, label_over_names
 from briefing.evidence.careers import read_sentence
-from briefing.evidence.companies import Company
 from briefing.evidence.doubts import has_own_sign, hints_at_change
-from briefing.evidence.names import EMAIL, UNSPACED, is_honorific, parse_attendee, same_person
 from briefing.evidence.naming import Name, names_in, rough
 from briefing.evidence.pronouns import first_person, subject_pronoun
 from briefing.evidence.readings import Basis, Reading, Remark, Sighting, excerpt
 from briefing.evidence.roles import find_roles
-from briefing.evidence.sensitive import is_instruction
-from briefing.evidence.sentences import sentences
 from briefing.evidence.split_names import with_whole_names
 from briefing.evidence.surroundings import Surroundings
 from briefing.evidence.tenures import HELD, Tenure
-from briefing.evidence.titles import has_role_word, is_board_title, is_vague, same_title, title_words
 from briefing.evidence.tokens import Span, Tokens
-from briefing.facts import Passage
 from briefing.text import fold
+from briefing.text.companies import Company
+from briefing.text.names import EMAIL, UNSPACED, is_honorific, parse_attendee, same_person
+from briefing.text.sensitive import is_instruction
+from briefing.text.sentences import sentences
+from briefing.text.titles import has_role_word, is_board_title, is_vague, same_title, title_words
 from tools.web.page import Link, Page
 
 _MOST_BLOCKS = 60

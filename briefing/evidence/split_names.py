@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from briefing.evidence.names import name_keys, same_person
 from briefing.evidence.naming import Name, looks_like_name
+from briefing.text.names import name_keys, same_person
 from tools.web.page import Block, Page, shared_depth
 
 _LONGEST_PART = 30

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from briefing.documents import Passage
 from briefing.evidence.cards import is_field_line, kind_of
-from briefing.evidence.companies import Company
 from briefing.evidence.naming import Name
 from briefing.evidence.readings import Sighting
 from briefing.evidence.roles import find_roles
 from briefing.evidence.tenures import HELD, Tenure
-from briefing.evidence.titles import has_role_word, is_board_title, is_vague, same_title
 from briefing.evidence.tokens import Tokens
-from briefing.facts import Passage
+from briefing.text.companies import Company
+from briefing.text.titles import has_role_word, is_board_title, is_vague, same_title
 
 # Sources with no date are weighed as if they were this many days old. Team pages lag behind announcements.
 _AGES = {"roster": 150, "profile": 240, "stated": 1100, "implied": 1100}

@@ -7,13 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from briefing.evidence.articles import article_of, is_forum, path_says
-from briefing.evidence.companies import Company, Span
 from briefing.evidence.grammar import description, is_subject, name_end, runs_on, stand_in, without_aside
-from briefing.evidence.sensitive import is_instruction
-from briefing.evidence.sentences import sentences
-from briefing.evidence.terms import is_japanese
-from briefing.evidence.vocabulary import says, word_set
 from briefing.evidence.wording import (
     PASSAGE_LENGTH,
     closed,
@@ -26,6 +20,12 @@ from briefing.evidence.wording import (
     unbalanced,
 )
 from briefing.text import fold, words
+from briefing.text.articles import article_of, is_forum, path_says
+from briefing.text.companies import Company, Span
+from briefing.text.sensitive import is_instruction
+from briefing.text.sentences import sentences
+from briefing.text.terms import is_japanese
+from briefing.text.vocabulary import says, word_set
 from tools.web.page import Page
 
 Role = Literal["subject", "we", "mentioned"]

@@ -5,16 +5,16 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
-from briefing.evidence.articles import article_of, is_home
 from briefing.evidence.cards import kind_of
-from briefing.evidence.companies import Company, company_key
-from briefing.evidence.domains import domain_of, is_platform, label_of, path_of
-from briefing.evidence.names import same_person
 from briefing.evidence.naming import Name
-from briefing.evidence.titles import has_role_word
 from briefing.evidence.tokens import Span, Tokens
-from briefing.evidence.vocabulary import phrases, word_set
 from briefing.text import fold
+from briefing.text.articles import article_of, is_home
+from briefing.text.companies import Company, company_key
+from briefing.text.domains import domain_of, is_platform, label_of, path_of
+from briefing.text.names import same_person
+from briefing.text.titles import has_role_word
+from briefing.text.vocabulary import phrases, word_set
 from tools.web.page import Block, Page, shared_depth
 
 _TITLE_PARTS = re.compile(r" [-–—·»:]+ |\s*[|｜]\s*")

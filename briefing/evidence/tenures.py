@@ -8,10 +8,10 @@ from typing import Literal
 
 from briefing.evidence.clauses import Named, clause_employer, employer_before
 from briefing.evidence.employers import Employer, Role
-from briefing.evidence.titles import title_words
 from briefing.evidence.tokens import Token, Tokens
-from briefing.evidence.vocabulary import word_set
 from briefing.text import fold
+from briefing.text.titles import title_words
+from briefing.text.vocabulary import word_set
 
 Tense = Literal["current", "appointed", "past", "leaving", "left"]
 """`past` is a role once held; `left` and `leaving` are a departure, done or announced."""

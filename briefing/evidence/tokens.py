@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal
 
-from briefing.evidence.dates import month_number
-from briefing.evidence.titles import is_modifier, is_role, title_words
-from briefing.evidence.vocabulary import word_set
 from briefing.text import fold
+from briefing.text.dates import month_number
+from briefing.text.titles import is_modifier, is_role, title_words
+from briefing.text.vocabulary import word_set
 
 Span = tuple[int, int]
 Kind = Literal["person", "company", "role", "modifier", "grammar", "date", "name", "word", "mark"]

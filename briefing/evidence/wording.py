@@ -2,22 +2,12 @@
 
 import re
 
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.evidence.terms import LANGUAGES, is_japanese
-from briefing.evidence.vocabulary import phrases, says, word_set
 from briefing.text import fold, shorten
+from briefing.text.dates import DATELINE
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.terms import LANGUAGES, is_japanese
+from briefing.text.vocabulary import phrases, says, word_set
 
-_PLACE = r"[A-ZÀ-Þ][\w.'’-]*+(?:(?:,| and| am| &)? [A-ZÀ-Þ][\w.'’-]*+){0,5}"
-_DAY = r"(?:\w{3,10}\.? \d\d?(?:st|nd|rd|th)?,?|\d\d?(?:\.|er)? (?:de )?\w{3,10}[.,]?(?: de)?|\d\d?\.\d\d?\.) ?\d{4}"
-_WIRE = r"(?:\([\w .-]{2,30}\)|/[\w -]{2,30}/)"
-_DASH = r"(?:\s?(?:--|[–—―])\s?| - )"
-_CAPITALS = r"[A-ZÀ-Þ]{4,}(?: [A-ZÀ-Þ]+){0,2}(?:, [A-Z][\w.]+)?"
-DATELINE = re.compile(
-    rf"(?:{_PLACE}(?:,? |{_DASH})\(?(?:den |le )?{_DAY}\)?(?: {_WIRE})?(?:{_DASH}|[:.] |$)"
-    rf"|{_DAY}(?:{_DASH}|: )"
-    rf"|{_PLACE}(?:, \w{{3,5}} \d\d?)? ?{_DASH}?{_WIRE} ?{_DASH}"
-    rf"|(?:{_CAPITALS}|[A-Z]\w+(?: [A-Z]\w+)?, [A-Z][\w.]+){_DASH}(?=[A-ZÀ-Þ“\"]))\s*"
-)
 _EXCHANGES = r"NASDAQ|Nasdaq|NYSE|LSE|LON|AIM|TSXV?|ASX|OTC\w*|FWB|XETRA|ETR|Euronext|SIX|TSE|NSE|BSE|ISIN|WKN"
 _ASIDES = re.compile(
     rf" ?\((?:(?:{_EXCHANGES})\b[^()]{{0,70}}|(?:the |or )?[\"“„][^()]{{1,70}}[\"”“]|(?:https?://|www\.)[^() ]+)\)"

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from briefing.evidence.domains import host_of
 from briefing.result import Briefing, Bullet, Source
 from briefing.text import joined, shorten, spell_date
+from briefing.text.domains import host_of
 
 GAPS_TITLE = "Not found or not read"
 SAMPLE_NOTICE = "Sample: these companies, people and sources are made up."

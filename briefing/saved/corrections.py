@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from sqlalchemy import delete, insert, select
 
 from briefing.errors import NotFound
-from briefing.evidence.companies import company_key
 from briefing.store.tables.briefings import corrections
 from briefing.store.workspace import Workspace
+from briefing.text.companies import company_key
 from briefing.users import User
 
 

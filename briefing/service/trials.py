@@ -11,9 +11,9 @@ from briefing.agent.findings import Evidence, on_topic
 from briefing.agent.memory import unpack
 from briefing.agent.subjects import Order
 from briefing.agent.writers import Writers
+from briefing.documents import Passage
 from briefing.errors import BadInput
 from briefing.events import Trace
-from briefing.facts import Passage
 from briefing.llm.model import Model
 from briefing.policy import Policy
 from briefing.prompt import Prompt

@@ -9,12 +9,12 @@ from sqlalchemy import Connection, func, select, update
 
 from briefing.errors import OverLimit
 from briefing.events import Call, Trace
-from briefing.evidence.domains import host_of
 from briefing.policy import Policy
 from briefing.store.database import insert_into, upsert
 from briefing.store.tables.settings import settings
 from briefing.store.tables.usage import COUNTS, usage
 from briefing.store.workspace import Workspace
+from briefing.text.domains import host_of
 from briefing.users import User
 
 Kind = Literal["briefing", "question"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from briefing.events import Call, Dropped, Stage, Step
-from briefing.evidence.domains import host_of
 from briefing.result import Usage
 from briefing.text import counted, shorten
+from briefing.text.domains import host_of
 from briefing.ui import parts
 
 _KINDS = {"crm": "CRM lookup", "search": "Search", "page": "Read page", "model": "Model", "api": "Connected service"}

@@ -14,7 +14,6 @@ from briefing.chat import service as chat
 from briefing.crm.forgetting import contacts_among, forget_people, id_mark
 from briefing.crm.queries import chunks
 from briefing.errors import BadInput, NotFound
-from briefing.evidence.names import parse_attendee
 from briefing.store import briefings as store
 from briefing.store.audit import audit
 from briefing.store.tables.access import erased
@@ -27,6 +26,7 @@ from briefing.store.tables.documents import documents
 from briefing.store.tables.settings import prompt_versions
 from briefing.store.workspace import Workspace
 from briefing.text import counted, joined, shorten
+from briefing.text.names import parse_attendee
 from briefing.users import User
 
 MAX_SPELLINGS = 20

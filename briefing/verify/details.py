@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from briefing.evidence.names import same_given_name
 from briefing.text import words
+from briefing.text.names import same_given_name
 from briefing.verify.parties import name_runs
 from briefing.verify.sources import Sources
 from briefing.verify.tokens import Reading, Token

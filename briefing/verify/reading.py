@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice, pairwise
 
-from briefing.evidence.sentences import sentences
+from briefing.text.sentences import sentences
 from briefing.verify import lexicon as lex
 from briefing.verify.lexicon import ENGLISH, GERMAN, JAPANESE, NONE, Senses
 from briefing.verify.numbers import find_quantities

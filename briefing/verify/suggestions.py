@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from briefing.evidence.sentences import sentences
+from briefing.text.sentences import sentences
 from briefing.verify import details, facts, figures, meaning, subjects, substance, titles
 from briefing.verify.lexicon import ENGLISH, GERMAN, JAPANESE, table
 from briefing.verify.sources import Sources

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.agent.asks import find_asks
+from briefing.research.asks import find_asks
 
 
 @pytest.mark.parametrize(

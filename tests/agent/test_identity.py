@@ -3,9 +3,9 @@
 import pytest
 
 from briefing.agent.citations import plain
-from briefing.agent.target import resolve, settle
 from briefing.crm.batches import open_batch
 from briefing.meeting import checked_meeting
+from briefing.research.target import resolve, settle
 from briefing.users import LOCAL_USER
 from tests.evidence.written import page
 from tests.world import COMPANY, shown

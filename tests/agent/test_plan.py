@@ -6,8 +6,8 @@ import pytest
 
 from briefing.agent.findings import Evidence
 from briefing.agent.plan import draft_plan
-from briefing.evidence.companies import Company
-from briefing.facts import Fact, Passage
+from briefing.documents import Fact, Passage
+from briefing.text.companies import Company
 
 STORY = "Ossery will spend $4 million on a new kiln in Graz to cut downtime."
 

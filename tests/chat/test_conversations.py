@@ -12,8 +12,8 @@ from briefing.agent.bullets import Ledger
 from briefing.chat import service, store
 from briefing.chat.answers import assemble, check_reply
 from briefing.chat.records import Conversation, Turn
+from briefing.documents import Passage
 from briefing.errors import BadInput, Forbidden, NotFound, OverLimit
-from briefing.facts import Passage
 from briefing.sample import sample_meetings
 from briefing.service.briefings import delete_briefing, get_briefing
 from briefing.store.tables.cache import cache

@@ -6,7 +6,7 @@ from pathlib import Path
 from briefing.crm.batches import open_batch
 from briefing.crm.history import account_history
 from briefing.crm.lookup import match_account
-from briefing.evidence.names import parse_attendee
+from briefing.text.names import parse_attendee
 from briefing.users import LOCAL_USER, User
 
 EXPORTS = Path(__file__).with_name("exports")

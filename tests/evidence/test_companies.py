@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.evidence.companies import Company, company_key
+from briefing.text.companies import Company, company_key
 from tests.evidence.written import CORVANE, HOME, page
 
 

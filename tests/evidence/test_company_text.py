@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.evidence.dates import find_dates
-from briefing.evidence.domains import domain_of, is_free_mail, is_platform
-from briefing.evidence.sensitive import is_instruction, is_personal
-from briefing.evidence.sentences import sentences
+from briefing.text.dates import find_dates
+from briefing.text.domains import domain_of, is_free_mail, is_platform
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.sentences import sentences
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.evidence.names import Attendee, parse_attendee, same_person, split_attendees
 from briefing.evidence.naming import Name, fits_mailbox
+from briefing.text.names import Attendee, parse_attendee, same_person, split_attendees
 
 
 @pytest.mark.parametrize(

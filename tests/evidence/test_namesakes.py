@@ -1,7 +1,7 @@
 import pytest
 
-from briefing.evidence.companies import Company
-from briefing.evidence.namesakes import longer_names, strangers
+from briefing.research.namesakes import longer_names, strangers
+from briefing.text.companies import Company
 from tests.evidence.written import page, story
 from tools.search.hits import Hit
 

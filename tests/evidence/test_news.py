@@ -2,8 +2,8 @@ import datetime as dt
 
 import pytest
 
-from briefing.evidence.companies import Company
 from briefing.evidence.news import news_facts
+from briefing.text.companies import Company
 from tests.evidence.written import CORVANE, HOME, TODAY, ago, page, story
 from tools.search.hits import Hit
 

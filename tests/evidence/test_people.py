@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.people import COMPANY, TODAY, answer, cases
-from briefing.evidence.companies import Company
-from briefing.evidence.domains import page_key
-from briefing.evidence.names import Attendee, parse_attendee
+from briefing.documents import Passage
 from briefing.evidence.people import Known, assess, links_to_follow
-from briefing.facts import Passage
+from briefing.text.companies import Company
+from briefing.text.domains import page_key
+from briefing.text.names import Attendee, parse_attendee
 from tools.crm.records import Contact
 from tools.search.hits import Hit
 from tools.web.parse import parse_page

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.evidence.companies import Company
 from briefing.evidence.profile import company_facts
+from briefing.text.companies import Company
 from tests.evidence.written import CORVANE, HOME, TODAY, ago, page, story
 from tools.search.hits import Hit
 

@@ -1,6 +1,6 @@
 import pytest
 
-from briefing.evidence.sites import own_sites
+from briefing.research.sites import own_sites
 from tests.evidence.written import page
 from tools.search.hits import Hit
 

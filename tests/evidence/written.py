@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from briefing.evidence.companies import Company
+from briefing.text.companies import Company
 from tools.web.parse import parse_page
 
 TODAY = dt.date(2027, 1, 11)

@@ -4,10 +4,10 @@ import asyncio
 import datetime as dt
 from contextlib import aclosing
 
-from briefing.agent.loop import Budget, run_loop
-from briefing.agent.toolbox import as_tool
 from briefing.events import Trace
 from briefing.llm.model import Model
+from briefing.research.loop import Budget, run_loop
+from briefing.research.toolbox import as_tool
 from briefing.settings import Settings
 from briefing.store.cache import Cache
 from tests.fakes.model import call

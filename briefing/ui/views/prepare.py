@@ -5,7 +5,6 @@ from html import escape
 import streamlit as st
 
 from briefing.crm.lookup import StoredAccount, contacts_of, suggest_accounts
-from briefing.evidence.names import parse_attendee, same_person, split_attendees
 from briefing.meeting import MAX_NAME_CHARACTERS, checked_meeting, typed_attendees
 from briefing.render.html import tag
 from briefing.sample import sample_meetings
@@ -14,6 +13,7 @@ from briefing.service.briefings import list_briefings
 from briefing.service.preparing import start_briefing
 from briefing.settings import Settings
 from briefing.text import counted, joined
+from briefing.text.names import parse_attendee, same_person, split_attendees
 from briefing.ui import parts
 from briefing.ui.corrections import GOAL_NOTICE
 from briefing.ui.invite import show_invite_upload

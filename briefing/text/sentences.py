@@ -2,8 +2,8 @@
 
 import re
 
-from briefing.evidence.vocabulary import word_set
 from briefing.text import fold
+from briefing.text.vocabulary import word_set
 
 _STOP = re.compile(r"""(?<![.!?])[.!?]+["”“’'»)\]]*(?:\[\d{1,3}\]){0,5}\s+|[。！？]+(?![。！？」』）])\s*""")
 _LAST_WORD = re.compile(r"[\w.-]*$")

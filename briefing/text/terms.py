@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from briefing.evidence.vocabulary import word_set
 from briefing.text import fold, words
+from briefing.text.vocabulary import word_set
 
 LANGUAGES = ("english", "german", "french", "spanish")
 _JAPANESE = re.compile(r"[\u3040-\u9fff]")

@@ -8,12 +8,12 @@ from itertools import accumulate
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from briefing.evidence.domains import domain_of, host_of, label_of
-from briefing.evidence.names import is_given_name
-from briefing.evidence.terms import language_of
-from briefing.evidence.titles import has_role_word
-from briefing.evidence.vocabulary import word_set
 from briefing.text import fold, words
+from briefing.text.domains import domain_of, host_of, label_of
+from briefing.text.names import is_given_name
+from briefing.text.terms import language_of
+from briefing.text.titles import has_role_word
+from briefing.text.vocabulary import word_set
 from tools.web.page import Page
 
 Span = tuple[int, int]

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from briefing.evidence.companies import PIECE_LENGTH, within_limits
-from briefing.evidence.dates import find_dates, month_number
-from briefing.evidence.domains import domain_of, label_of, path_of
-from briefing.evidence.sensitive import is_instruction
-from briefing.evidence.terms import is_japanese
-from briefing.evidence.vocabulary import says, word_set
-from briefing.evidence.wording import DATELINE
 from briefing.text import fold, words
+from briefing.text.companies import PIECE_LENGTH, within_limits
+from briefing.text.dates import DATELINE, find_dates, month_number
+from briefing.text.domains import domain_of, label_of, path_of
+from briefing.text.sensitive import is_instruction
+from briefing.text.terms import is_japanese
+from briefing.text.vocabulary import says, word_set
 from tools.web.page import Block, Page
 
 _HOME = re.compile(r"/?(?:[a-z]{2}(?:[-_/][a-z]{2})?/?)?(?:(?:index|home|default)(?:\.\w+)?)?")

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from briefing.evidence.vocabulary import word_set
+from briefing.text.vocabulary import word_set
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract

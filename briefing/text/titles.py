@@ -3,9 +3,9 @@
 import re
 from functools import cache, lru_cache
 
-from briefing.evidence.vocabulary import word_set
 from briefing.resources import data_table
 from briefing.text import fold, words
+from briefing.text.vocabulary import word_set
 
 _CHIEF = re.compile(r"c(?:[a-z]|is|hr|dx|ai|td|it)o")
 _NO_CHIEF = frozenset(["ciao", "cho"])

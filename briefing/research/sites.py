@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote
 
-from briefing.evidence.articles import TITLE_BREAK, is_home, title_parts
-from briefing.evidence.companies import Company, company_key, initials_of, page_texts, squash, stem_of, vocabulary
-from briefing.evidence.domains import domain_of, is_platform, label_of, path_of
-from briefing.evidence.names import same_person
-from briefing.evidence.records import organisations
-from briefing.evidence.sensitive import is_instruction
-from briefing.evidence.terms import language_of, terms
-from briefing.evidence.vocabulary import entries, says, word_set
 from briefing.text import fold, shorten, words
+from briefing.text.articles import TITLE_BREAK, is_home, title_parts
+from briefing.text.companies import Company, company_key, initials_of, page_texts, squash, stem_of, vocabulary
+from briefing.text.domains import domain_of, is_platform, label_of, path_of
+from briefing.text.json_ld import organisations
+from briefing.text.names import same_person
+from briefing.text.sensitive import is_instruction
+from briefing.text.terms import language_of, terms
+from briefing.text.vocabulary import entries, says, word_set
 from tools.search.hits import Hit
 from tools.web.page import Page
 

@@ -7,22 +7,22 @@ from functools import partial
 from typing import Literal
 
 from briefing.agent.bullets import Ledger, check_bullets
-from briefing.agent.research import Research, home_page
-from briefing.agent.toolbox import Tool, as_tool
 from briefing.apis.service import Operation, operations_for, send
 from briefing.crm.lookup import StoredAccount, match_account
+from briefing.documents import Passage
 from briefing.events import Trace
-from briefing.evidence.domains import domain_of
-from briefing.evidence.names import EMAIL
-from briefing.evidence.sensitive import is_instruction
-from briefing.evidence.titles import has_role_word
-from briefing.facts import Passage
 from briefing.llm.messages import ModelError
 from briefing.llm.model import Model
 from briefing.meeting import MAX_NAME_CHARACTERS
 from briefing.prompt import fill
+from briefing.research.session import Research, home_page
+from briefing.research.toolbox import Tool, as_tool
 from briefing.store.workspace import Workspace
 from briefing.text import joined, overlap, shorten, spell_date
+from briefing.text.domains import domain_of
+from briefing.text.names import EMAIL
+from briefing.text.sensitive import is_instruction
+from briefing.text.titles import has_role_word
 from briefing.users import User
 from tools.errors import ToolError
 from tools.web.markdown import to_markdown

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from briefing.agent.web import Web
 from briefing.events import Trace
-from briefing.evidence.domains import domain_of, host_of, page_key
+from briefing.research.web import Web
 from briefing.text import counted
+from briefing.text.domains import domain_of, host_of, page_key
 from tools.errors import Refused, ToolError
 from tools.search.hits import Hit
 from tools.web.page import Block, Page

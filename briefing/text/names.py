@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 
 from anyascii import anyascii
 
-from briefing.evidence.titles import has_role_word
-from briefing.evidence.vocabulary import word_set
 from briefing.resources import data_table
 from briefing.text import fold
+from briefing.text.titles import has_role_word
+from briefing.text.vocabulary import word_set
 
 EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 UNSPACED = re.compile(r"[\u3005\u3040-\u9fff\uac00-\ud7af]")

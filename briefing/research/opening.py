@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from briefing.agent.asks import MAX_ASKS, Ask
-from briefing.agent.research import Research, home_page
-from briefing.agent.target import Target, sites_of, trading_name
-from briefing.evidence.companies import Company, company_key, squash
-from briefing.evidence.domains import domain_of, host_of, label_of, page_key
-from briefing.evidence.names import Attendee
 from briefing.evidence.people import links_to_follow
-from briefing.evidence.sites import own_sites
+from briefing.research.asks import MAX_ASKS, Ask
+from briefing.research.session import Research, home_page
+from briefing.research.sites import own_sites
+from briefing.research.target import Target, sites_of, trading_name
 from briefing.text import words
+from briefing.text.companies import Company, company_key, squash
+from briefing.text.domains import domain_of, host_of, label_of, page_key
+from briefing.text.names import Attendee
 from tools.errors import ToolError
 from tools.search.hits import Hit
 

@@ -18,6 +18,18 @@ _FORMS = (
     rf"\b(?P<month>[a-z]{{3,10}})\.? {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
     rf"(?<![\d/]){_DAY}(?P<either>[/-])(?P<month>[0-3]?\d)(?P=either){_YEAR}",
 )
+_PLACE = r"[A-ZÀ-Þ][\w.'’-]*+(?:(?:,| and| am| &)? [A-ZÀ-Þ][\w.'’-]*+){0,5}"
+_DATE = r"(?:\w{3,10}\.? \d\d?(?:st|nd|rd|th)?,?|\d\d?(?:\.|er)? (?:de )?\w{3,10}[.,]?(?: de)?|\d\d?\.\d\d?\.) ?\d{4}"
+_WIRE = r"(?:\([\w .-]{2,30}\)|/[\w -]{2,30}/)"
+_DASH = r"(?:\s?(?:--|[–—―])\s?| - )"
+_CAPITALS = r"[A-ZÀ-Þ]{4,}(?: [A-ZÀ-Þ]+){0,2}(?:, [A-Z][\w.]+)?"
+DATELINE = re.compile(
+    rf"(?:{_PLACE}(?:,? |{_DASH})\(?(?:den |le )?{_DATE}\)?(?: {_WIRE})?(?:{_DASH}|[:.] |$)"
+    rf"|{_DATE}(?:{_DASH}|: )"
+    rf"|{_PLACE}(?:, \w{{3,5}} \d\d?)? ?{_DASH}?{_WIRE} ?{_DASH}"
+    rf"|(?:{_CAPITALS}|[A-Z]\w+(?: [A-Z]\w+)?, [A-Z][\w.]+){_DASH}(?=[A-ZÀ-Þ“\"]))\s*"
+)
+"""The place and day that open a news story."""
 
 
 def find_dates(text: str) -> list[dt.date]:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from briefing.agent.toolbox import Tool, run_call
 from briefing.llm.messages import Message, ToolCall, ToolOutput
 from briefing.llm.model import Model
+from briefing.research.toolbox import Tool, run_call
 
 MAX_ROUNDS = 10
 MAX_CALLS_PER_ROUND = 12

@@ -8,10 +8,10 @@ from typing import Protocol
 from pydantic import ConfigDict, TypeAdapter
 
 from briefing.events import Call
-from briefing.evidence.companies import company_key
 from briefing.settings import Settings
 from briefing.store.cache import Cache
 from briefing.store.pace import wait_turn
+from briefing.text.companies import company_key
 from tools.errors import Unreadable
 from tools.search.hits import Hit
 from tools.search.serper import Serper

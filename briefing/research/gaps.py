@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from briefing.agent.asks import MAX_ASKS
 from briefing.agent.findings import Evidence
-from briefing.agent.research import Research
-from briefing.agent.target import Target
-from briefing.evidence.articles import is_home
-from briefing.evidence.companies import Company
-from briefing.evidence.domains import host_of, page_key
 from briefing.evidence.people import Finding
 from briefing.evidence.profile import descriptions
-from briefing.evidence.terms import terms
+from briefing.research.asks import MAX_ASKS
+from briefing.research.session import Research
+from briefing.research.target import Target
+from briefing.text.articles import is_home
+from briefing.text.companies import Company
+from briefing.text.domains import host_of, page_key
+from briefing.text.terms import terms
 from tools.search.hits import Hit
 from tools.web.fetch import GONE
 from tools.web.page import Page

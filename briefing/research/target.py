@@ -5,20 +5,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from briefing.agent.asks import Ask, find_asks
 from briefing.crm.dossier import read_dossier
 from briefing.crm.lookup import Match, match_account
-from briefing.evidence.companies import Company, company_key, page_texts, stem_of
-from briefing.evidence.domains import domain_of, is_free_mail
-from briefing.evidence.names import Attendee, parse_attendee
-from briefing.evidence.namesakes import longer_names, near_spellings, strangers
 from briefing.evidence.outline import new_names
-from briefing.evidence.sites import Site, own_sites
 from briefing.meeting import Meeting, name_from
+from briefing.research.asks import Ask, find_asks
+from briefing.research.namesakes import longer_names, near_spellings, strangers
+from briefing.research.sites import Site, own_sites
 from briefing.result import Choice
 from briefing.saved.corrections import Correction, list_corrections
 from briefing.store.workspace import Workspace
 from briefing.text import fold, joined, words
+from briefing.text.companies import Company, company_key, page_texts, stem_of
+from briefing.text.domains import domain_of, is_free_mail
+from briefing.text.names import Attendee, parse_attendee
 from briefing.users import User
 from tools.search.hits import Hit
 from tools.web.page import Page

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import OSA
 
-from briefing.evidence.articles import is_general, title_parts
-from briefing.evidence.companies import Company, page_texts, stem_of, vocabulary
 from briefing.evidence.grammar import runs_on
 from briefing.evidence.profile import descriptions
-from briefing.evidence.sites import Site, own_sites
-from briefing.evidence.terms import language_of, terms
-from briefing.evidence.vocabulary import entries, phrases, says, word_set
-from briefing.evidence.wording import DATELINE
+from briefing.research.sites import Site, own_sites
 from briefing.resources import data_table
 from briefing.text import fold, words
+from briefing.text.articles import is_general, title_parts
+from briefing.text.companies import Company, page_texts, stem_of, vocabulary
+from briefing.text.dates import DATELINE
+from briefing.text.terms import language_of, terms
+from briefing.text.vocabulary import entries, phrases, says, word_set
 from tools.search.hits import Hit
 from tools.web.page import Block, Page
 

@@ -1,7 +1,7 @@
 """Text that never belongs in a briefing."""
 
-from briefing.evidence.vocabulary import phrases
 from briefing.text import fold
+from briefing.text.vocabulary import phrases
 
 
 def is_personal(text: str) -> bool:

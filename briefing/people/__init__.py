@@ -1,0 +1,1 @@
+"""Who each attendee is: what the sources say of them, and the verdict."""

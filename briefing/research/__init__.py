@@ -1,0 +1,1 @@
+"""Which company is meant, and the sources that yield documents about it."""
