@@ -1,12 +1,13 @@
 """The one form that every source takes, and the facts that rest on it."""
 
 import datetime as dt
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 Origin = Literal["page", "search", "crm", "document", "rep", "playbook", "api", "own_api"]
+Kind = Literal["fact", "suggestion"]
 PUBLIC_ORIGINS: frozenset[Origin] = frozenset(["page", "search", "api"])
 """Any other origin is private, and so is a new one until it is listed here."""
 
@@ -58,19 +59,27 @@ class Document:
         return tuple(
             Passage(text, self.url, self.title, self.date, self.origin, self.author, padded[at], padded[at + 2])
             for at, text in enumerate(self.texts)
-            if at not in self.unread
+            if text and at not in self.unread
         )
+
+    def whole(self) -> "Document":
+        return replace(self, unread=frozenset()) if self.unread else self
+
+    def only(self, positions: Container[int]) -> "Document":
+        return replace(self, unread=frozenset(at for at in range(len(self.texts)) if at not in positions))
 
 
 def passages_of(documents: Iterable[Document]) -> list[Passage]:
     return [passage for document in documents for passage in document.passages]
 
 
-def narrowed(documents: Iterable[Document], chosen: Container[Passage]) -> Iterator[Document]:
+def narrowed(documents: Iterable[Document], chosen: Container[Passage]) -> list[Document]:
     """The documents with only the chosen passages left to read."""
+    result = []
     for document in documents:
-        if texts := {passage.text for passage in document.passages if passage in chosen}:
-            yield replace(document, unread=frozenset(at for at, text in enumerate(document.texts) if text not in texts))
+        texts = {passage.text for passage in document.whole().passages if passage in chosen}
+        result.append(document.only({at for at, text in enumerate(document.texts) if text in texts}))
+    return result
 
 
 @dataclass(frozen=True)
@@ -83,3 +92,4 @@ class Fact:
     """Shown in bold before the text, such as "At stake"."""
     date: dt.date | None = None
     """Shown after the text, unless the text already holds it."""
+    kind: Kind = "fact"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from briefing.documents import Origin
+from briefing.documents import Kind, Origin
 from briefing.meeting import Meeting
 
 Status = Literal["ready", "insufficient", "ambiguous"]
@@ -18,6 +18,10 @@ class Source(BaseModel):
     title: str = ""
     date: dt.date | None = None
     origin: Origin = "page"
+    author: str = ""
+    before: str = ""
+    """The text around it in its document."""
+    after: str = ""
     mark: str
     """What a citation shows: "CRM", or a number that the passages of one page share."""
 
@@ -26,7 +30,7 @@ class Bullet(BaseModel):
     id: str
     """The same for the same words, in every revision."""
     text: str
-    kind: Literal["fact", "suggestion"] = "fact"
+    kind: Kind = "fact"
     sources: list[str] = []
     lead: str = ""
     """The start of `text` that is shown in bold."""
@@ -54,7 +58,7 @@ class Person(BaseModel):
     phone: str | None = None
     linkedin: str | None = None
     role: str | None = None
-    """Their likely part in the decision: a guess from the title."""
+    """Their part in the decision, where our records state it."""
     note: str = ""
     pages: list[str] = []
     """The addresses of the pages and profiles that were taken to be about them."""

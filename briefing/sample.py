@@ -11,6 +11,7 @@ from briefing.crm.batches import open_batch
 from briefing.crm.rows import SAMPLE
 from briefing.events import Call
 from briefing.meeting import Meeting
+from briefing.prompt import Playbook, Prompt
 from briefing.resources import data_table, data_text
 from briefing.store.workspace import Workspace
 from briefing.text import overlap, spell_date
@@ -42,6 +43,12 @@ def sample_meetings() -> list[tuple[Meeting, str]]:
     """Each with what it shows."""
     rows = data_table("sample/meetings.toml")["meeting"]
     return [(Meeting(sample=True, **row["ask"]), row["shows"]) for row in rows]
+
+
+def with_sample_seller(prompt: Prompt) -> Prompt:
+    """The sample's team sells its own product, whatever the admin's does."""
+    seller = data_table("sample/seller.toml")
+    return prompt.model_copy(update={"offer": seller["offer"], "playbook": Playbook(**seller["playbook"])})
 
 
 def load_sample(workspace: Workspace, user: User) -> None:

@@ -8,7 +8,9 @@ from pydantic import Field, HttpUrl, field_validator
 
 from briefing.presets import Preset, preset_for, presets
 from briefing.store.options import Address, Options, Secret
+from briefing.store.workspace import Workspace
 
+MAX_OFFER_CHARACTERS = 4_000
 DEFAULT_MODEL = "gpt-6.1-terra"
 OPENAI_URL = "https://api.openai.com/v1"
 
@@ -35,6 +37,9 @@ class Settings(Options):
         0, ge=0, le=10_000_000, description="The model's context window in tokens. 0 means what the server tells."
     )
     reply_tokens: int = Field(1_024, ge=64, description="Longest reply of a model, reasoning aside.")
+    budget_tokens: int = Field(
+        108_000, ge=20_000, description="About the most tokens that reading, writing and checking a briefing send."
+    )
     research_seconds: float = Field(
         0, ge=0, description="Time for the model's own research. 0 means three quarters of the model time-out."
     )
@@ -82,6 +87,17 @@ class Settings(Options):
     @property
     def model_host(self) -> str:
         return urlsplit(self.model_url or OPENAI_URL).hostname or ""
+
+
+class Seller(Options):
+    """An admin saves this with the prompt, so that it has versions. The environment wins, as for any setting."""
+
+    offer: str = Field("", max_length=MAX_OFFER_CHARACTERS, description="What we sell.")
+
+    @classmethod
+    def from_environment(cls, workspace: Workspace) -> dict[str, str]:
+        fixed = cls.fixed(workspace)
+        return cls._checked(fixed).model_dump(include=set(fixed))
 
 
 class Capacity(Options):

@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime as dt
+import uuid
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -9,6 +10,8 @@ from briefing.crm.batches import open_batch
 from briefing.events import Trace
 from briefing.meeting import checked_meeting
 from briefing.render.markdown import to_markdown
+from briefing.service.briefings import list_briefings
+from briefing.service.exports import export_briefing
 from briefing.service.running import prepare_now
 from briefing.store.workspace import Workspace
 from briefing.users import LOCAL_USER
@@ -64,6 +67,13 @@ def fill_crm(workspace):
         )
 
 
+def log(workspace, *bodies, days_ago=1, kind="note"):
+    """Adds activities to the account of `fill_crm`."""
+    day = workspace.today() - dt.timedelta(days=days_ago)
+    with open_batch(workspace, LOCAL_USER, "file", "activities") as batch:
+        batch.add([Activity(id=uuid.uuid4().hex, kind=kind, body=body, date=day, account_id="a1") for body in bodies])
+
+
 @dataclass
 class World:
     workspace: Workspace
@@ -80,8 +90,9 @@ class World:
         merged = {**self.workspace.env, **variables}
         self.workspace.env = {name: str(value) for name, value in merged.items() if value is not None}
 
-    def use_model(self, mind=faithful):
-        self.model.mind = mind
+    def use_model(self, mind=faithful, judge=None):
+        """A `judge` of True finds every line true."""
+        self.model.mind, self.model.judge = mind, (lambda line, passages: True) if judge is True else judge
         self.set(**self.model.env)
 
     def brief(self, *attendees, company=COMPANY, user=LOCAL_USER, refresh=False, changes=None, **fields):
@@ -90,6 +101,21 @@ class World:
             update={"refresh": refresh, **(changes or {})}
         )
         return asyncio.run(prepare_now(self.workspace, user, meeting, Trace(self.events.append)))
+
+    def public_facts(self):
+        latest = list_briefings(self.workspace, LOCAL_USER)[0].id
+        return export_briefing(self.workspace, LOCAL_USER, latest, public=True).content.decode()
+
+
+def writers(lines):
+    """A model that writes, for each part's title, these lines, each with a phrase of the passage that it cites."""
+
+    def mind(asked):
+        shown = " ".join(asked.passages.values())
+        written = (f"- {text} {asked.cite(phrase)}" for text, phrase in lines.get(asked.part, ()) if phrase in shown)
+        return "\n".join(written) or "None"
+
+    return mind
 
 
 def bullets(briefing, key=None):

@@ -4,24 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from briefing.agent.bullets import (
-    FIGURE,
-    MAX_BULLET_CHARACTERS,
-    MAX_LINES,
-    MIN_BULLET_CHARACTERS,
-    Ledger,
-    check_bullets,
-)
-from briefing.agent.citations import Citations
 from briefing.chat.records import Answer
 from briefing.documents import Fact, Passage
-from briefing.events import Dropped
+from briefing.engine.citations import Citations
+from briefing.llm.passages import NumberedPassages
 from briefing.render.markdown import escape
 from briefing.render.wording import citation_marks, listed_sources, whence
 from briefing.text import joined, overlap
+from briefing.verify.checker import FIGURE, MIN_CHARACTERS, Checker
+from briefing.verify.suggestions import is_suggestion
 
-GUESSES = 8
-"""Passages that a sentence with no citation, or a wrong one, is tried against."""
 _CHATTER = re.compile(
     r"I(?:['’](?:ve|ll|m))? (?!(?:have )?found)|Let me |Please let |(?:Is there|If you need) anything"
 )
@@ -35,7 +27,7 @@ class Findings:
     suggestions: list[Fact] = field(default_factory=list)
     quotes: list[Fact] = field(default_factory=list)
     """Chosen by code."""
-    dropped: list[Dropped] = field(default_factory=list)
+    dropped: int = 0
     stand_ins: list[Passage] = field(default_factory=list)
     """What the dropped lines cited, or are likeliest to have their figures from."""
 
@@ -44,28 +36,19 @@ class Findings:
         return not (self.facts or self.suggestions or self.quotes)
 
 
-def check_reply(reply: str, ledger: Ledger, about: str, offer: str) -> Findings:
+async def check_reply(checker: Checker, reply: str, numbered: NumberedPassages) -> Findings:
     """Each bullet or sentence goes through the check of a briefing's bullets."""
-    found = Findings()
-
-    def check(text: str, cited: Sequence[Passage], offer: str | None = None) -> Fact | Dropped:
-        checked = check_bullets(f"- {text} {ledger.cite(cited)}", ledger, about, offer)
-        return checked.kept[0] if checked.kept else next(iter(checked.dropped), Dropped(text, "it says nothing"))
-
-    for text, cited in list(dict(ledger.read(reply)).items())[:MAX_LINES]:
-        if _CHATTER.match(text) or (len(text) < MIN_BULLET_CHARACTERS and not cited):
-            continue
-        likely = sorted(ledger.passages, key=lambda passage: -overlap(text, passage.text))[:GUESSES]
-        options = [*([cited] if cited else []), *([passage] for passage in likely)]
-        if fact := next((one for option in options if isinstance(one := check(text, option), Fact)), None):
-            found.facts.append(fact)
-        elif cited and isinstance(suggestion := check(text, cited, offer), Fact):
-            found.suggestions.append(suggestion)
-        else:
-            verdict = check(text, options[0]) if options else None
-            reason = verdict.reason if isinstance(verdict, Dropped) else "no tool gave anything to support it"
-            found.dropped.append(Dropped(text[:MAX_BULLET_CHARACTERS], reason))
-            found.stand_ins += cited or (likely[:1] if FIGURE.search(text) else [])
+    evidence, lines = numbered.passages, []
+    for text, cited in dict(numbered.read(reply)).items():
+        if not _CHATTER.match(text) and (cited or len(text) >= MIN_CHARACTERS):
+            lines.append(Fact(text, tuple(cited), kind="suggestion" if cited and is_suggestion(text) else "fact"))
+    checked = await checker.check(lines, evidence, "Check the answer")
+    found = Findings(dropped=len(checked.dropped))
+    for line in checked.kept:
+        (found.facts if line.kind == "fact" else found.suggestions).append(line)
+    for line in checked.dropped:
+        likeliest = sorted(evidence, key=lambda passage: -overlap(line.text, passage.text))[:1]
+        found.stand_ins += line.passages or (likeliest if FIGURE.search(line.text) else [])
     return found
 
 
@@ -74,7 +57,7 @@ def assemble(found: Findings, private: bool, notice: str, gaps: Sequence[str]) -
     bullets = [
         *(citations.bullet(fact, private=private, by_model=True) for fact in found.facts),
         *(citations.bullet(fact, private=private) for fact in found.quotes),
-        *(citations.bullet(one, private=private, by_model=True, kind="suggestion") for one in found.suggestions),
+        *(citations.bullet(one, private=private, by_model=True) for one in found.suggestions),
     ]
     answer = Answer(bullets=bullets, sources=citations.sources, notice=notice, gaps=list(dict.fromkeys(gaps)))
     return answer.model_copy(update={"answer": "\n".join(_markdown(answer)).strip()})

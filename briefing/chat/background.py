@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from briefing.agent.bullets import Ledger
 from briefing.chat.crm import Crm
-from briefing.chat.matching import as_passage, closest
+from briefing.chat.matching import as_passage
 from briefing.chat.records import Turn
 from briefing.crm.history import account_history
 from briefing.crm.lookup import get_account
 from briefing.documents import Passage
 from briefing.errors import NotFound
+from briefing.llm.passages import NumberedPassages
+from briefing.research.retrieval import closest
 from briefing.result import Briefing
 from briefing.text import shorten
 
@@ -35,7 +36,7 @@ def from_briefing(briefing: Briefing, crm: Crm, question: str, room: int) -> lis
     return chosen
 
 
-def earlier_turns(turns: Sequence[Turn], ledger: Ledger, notes: bool, room: int) -> str:
+def earlier_turns(turns: Sequence[Turn], numbered: NumberedPassages, notes: bool, room: int) -> str:
     """The latest questions, each with the passages that its answer rested on."""
     chosen: list[tuple[str, list[Passage]]] = []
     room = min(room, MOST_CHARACTERS)
@@ -49,4 +50,4 @@ def earlier_turns(turns: Sequence[Turn], ledger: Ledger, notes: bool, room: int)
                 kept.append(as_passage(source))
                 room -= len(source.text)
         chosen.insert(0, (question, kept))
-    return "\n\n".join(f"Earlier question: {question}\n{ledger.show(kept)}".strip() for question, kept in chosen)
+    return "\n\n".join(f"Earlier question: {question}\n{numbered.show(kept)}".strip() for question, kept in chosen)

@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from sqlalchemy import ColumnElement, Row, Select, Table, func, or_, select
 
-from briefing.agent.bullets import COUNT_TITLE
 from briefing.crm import wording
 from briefing.crm.accounts import StoredAccount, number_of, read_accounts
 from briefing.crm.lookup import match_account
@@ -23,6 +22,7 @@ from briefing.store.workspace import Workspace
 from briefing.text import counted, fold, joined, shorten, spell_date, words
 from briefing.text.names import same_person
 from briefing.users import User
+from briefing.verify.checker import COUNT_TITLE
 from tools.crm.records import Activity, ActivityKind, Contact, Deal, DealStatus
 from tools.errors import ToolError
 

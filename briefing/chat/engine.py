@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import aclosing, suppress
 from itertools import groupby
 
-from briefing.agent.bullets import Ledger
 from briefing.apis.service import operations_for
 from briefing.chat.answers import Findings, assemble, check_reply
 from briefing.chat.background import earlier_turns, from_briefing
@@ -16,12 +15,13 @@ from briefing.chat.lookups import Lookups
 from briefing.chat.matching import as_passage, best_matches, quoted
 from briefing.chat.records import Context, Conversation, Turn
 from briefing.chat.tools import ChatTools
+from briefing.chat.web import closest_on_pages
 from briefing.chat.wording import approval_text
 from briefing.documents import Fact
 from briefing.events import Call, Trace
-from briefing.evidence.retrieval import best_passages
 from briefing.llm.messages import Message, ModelError, Reply, ToolCall, ToolOutput
 from briefing.llm.model import Model
+from briefing.llm.passages import NumberedPassages
 from briefing.policy import Policy
 from briefing.prompt import fill
 from briefing.research.loop import MAX_ROUNDS, Budget, run_loop
@@ -31,16 +31,18 @@ from briefing.research.tools import ResearchTools
 from briefing.research.web import LiveWeb
 from briefing.result import Briefing
 from briefing.sample import SampleWeb
-from briefing.saved.prompts import current_prompt
+from briefing.saved.prompts import prompt_in_use
 from briefing.settings import Settings
 from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
 from briefing.text import counted, joined, spell_date
 from briefing.text.domains import host_of
 from briefing.users import User
+from briefing.verify.checker import Checker
 from tools.errors import ToolError
 
 BUDGET_TOKENS, BUDGET_TIME_OUTS = 200_000, 3
+PAGE_CHARACTERS = 8_000
 MOST_QUOTED, FRUITLESS_ROUNDS = 24, 2
 NO_MODEL = "No model is connected, so these are the passages that match best, not a written answer."
 UNSUPPORTED = "The model gave no answer that the sources support, so these are the sources' own words."
@@ -80,14 +82,14 @@ class _Run:
         trace: Trace,
     ) -> None:
         self.workspace, self.user, self.turn, self.briefing, self.trace = workspace, user, turn, briefing, trace
-        self.today, self.prompt, settings = workspace.today(), current_prompt(workspace), Settings.load(workspace)
+        self.today, self.prompt, settings = workspace.today(), prompt_in_use(workspace), Settings.load(workspace)
         self.earlier = conversation.turns[: turn.number - 1]
         cache = Cache(workspace, dt.timedelta(hours=settings.cache_hours), conversation.cached_as)
         sample = bool(briefing and briefing.meeting.sample)
         self.research = Research(SampleWeb(self.today) if sample else LiveWeb(settings, cache, self.today), trace)
         self.model = Model(settings, cache, trace) if settings.has_model else None
         self.crm = Crm(workspace, user, sample, not self.model or Policy.load(workspace).notes_to_model)
-        self.ledger = Ledger()
+        self.numbered = NumberedPassages()
         typed = "\n".join(one.question for one in (*self.earlier, turn))
         known = [source for one in (briefing, *(one.answer for one in self.earlier)) if one for source in one.sources]
         private = [one for one in (*map(as_passage, known), *turn.context.passages) if one.private]
@@ -102,7 +104,7 @@ class _Run:
         turn.private |= any(one.private for one in self.earlier)
         if self.model:
             reply = await self._converse(self.model)
-            turn.context.passages = self.ledger.passages
+            turn.context.passages = self.numbered.passages
             if any(approval.is_open for approval in turn.approvals):
                 turn.state, turn.answer = "waiting", assemble(found, turn.private, WAITING, [])
                 return
@@ -130,7 +132,7 @@ class _Run:
         tools = await asyncio.to_thread(self._tools, model)
         messages = self.turn.context.messages
         if messages and (self.crm.notes or not self.turn.with_notes):
-            self.ledger.cite(self.turn.context.passages)
+            self.numbered.cite(self.turn.context.passages)
             self._complete_round(tools)
         else:
             await asyncio.to_thread(self._begin, model.room - len(system))
@@ -141,7 +143,7 @@ class _Run:
         try:
             budget = Budget(BUDGET_TIME_OUTS * model.seconds, BUDGET_TOKENS)
             limit = await run_loop(model, system, messages, offered, budget)
-            if len(messages) == 2 and not self.ledger.passages and not self.turn.approvals:  # it looked nothing up
+            if len(messages) == 2 and not self.numbered.passages and not self.turn.approvals:  # it looked nothing up
                 messages[:] = [f"{messages[0]}\n\n{USE_TOOLS}"]
                 limit = await run_loop(model, system, messages, offered, budget)
             if limit:
@@ -151,20 +153,20 @@ class _Run:
         return messages[-1].text if isinstance(messages[-1], Reply) and not messages[-1].calls else ""
 
     def _tools(self, model: Model) -> ChatTools:
-        web = ResearchTools(self.workspace, self.user, self.research, model, self.trace, self.prompt.system)
-        web.ledger = self.ledger
+        web = ResearchTools(self.workspace, self.user, self.research, model, self.trace, PAGE_CHARACTERS)
+        web.numbered = self.numbered
         operations = [] if self.crm.sample else operations_for(self.workspace, self.user)
         return ChatTools(self.lookups, web, operations, not self.crm.is_empty())
 
     def _begin(self, room: int) -> None:
         turn, crm = self.turn, self.crm
         passages = from_briefing(self.briefing, crm, turn.question, room // 4) if self.briefing else []
-        shown = self.ledger.show(passages)
-        history = earlier_turns(self.earlier, self.ledger, crm.notes, room // 6)
+        shown = self.numbered.show(passages)
+        history = earlier_turns(self.earlier, self.numbered, crm.notes, room // 6)
         turn.context.messages[:] = [
             joined("\n\n", shown, history, f"Question: {turn.question}" if shown or history else turn.question)
         ]
-        turn.private |= any(passage.private for passage in self.ledger.passages)
+        turn.private |= any(passage.private for passage in self.numbered.passages)
         turn.with_notes = crm.notes and turn.private
         self.lookups.private += [passage for passage in passages if passage.private]
 
@@ -187,29 +189,24 @@ class _Run:
         if any(not approval.is_read and approval.state != "sent" for approval in self.turn.approvals):
             # A model may report the write as done, in words that other results happen to support.
             return Findings(quotes=quoted(context.results)[:MOST_QUOTED]), ""
-        found = await self._check(reply)
+        found = await self._check(model, reply)
         if found.is_empty and (found.dropped or not reply) and context.results:
-            found = await self._check(await self._written_again(model))
+            found = await self._check(model, await self._written_again(model))
         if found.is_empty:
             return Findings(quotes=quoted(context.results)[:MOST_QUOTED]), UNSUPPORTED
         found.quotes = quoted(found.stand_ins)[:MOST_QUOTED]
         if found.dropped:
             stand_in = " A source's own words are shown instead." if found.quotes else ""
-            self.gaps.append(
-                f"Left out: {counted(len(found.dropped), 'line')} that the sources do not support.{stand_in}"
-            )
+            self.gaps.append(f"Left out: {counted(found.dropped, 'line')} that the sources do not support.{stand_in}")
         return found, ""
 
-    async def _check(self, reply: str) -> Findings:
+    async def _check(self, model: Model, reply: str) -> Findings:
         about = self.briefing.company if self.briefing else ""
-        found = await asyncio.to_thread(check_reply, reply, self.ledger, about, self.prompt.offer)
-        for dropped in found.dropped:
-            self.trace.emit(dropped)
-        return found
+        return await check_reply(Checker(model, self.trace, self.today, about, self.prompt.offer), reply, self.numbered)
 
     async def _written_again(self, model: Model) -> str:
         """A small model that loses the thread among its tools does better with only the results before it."""
-        passages = self.ledger.show(dict.fromkeys(self.turn.context.results[:MOST_QUOTED]))
+        passages = self.numbered.show(dict.fromkeys(self.turn.context.results[:MOST_QUOTED]))
         prompt = fill("answer", passages=passages, question=self.turn.question)
         with suppress(ModelError):  # the results then stand in
             return (await model.ask("Answer from the results", self.prompt.system, [prompt])).text
@@ -219,7 +216,7 @@ class _Run:
         question, pages = self.turn.question, self.research.pages
         if self.briefing and any(bullet.private for part in self.briefing.sections for bullet in part.bullets):
             self.turn.private = self.turn.with_notes = True
-        return quoted(await asyncio.to_thread(best_passages, question, pages, 4)) or await best_matches(self.lookups)
+        return quoted(await asyncio.to_thread(closest_on_pages, question, pages, 4)) or await best_matches(self.lookups)
 
     def _api_errors(self) -> list[str]:
         calls = (step for step in (*self.turn.steps, *self.trace.steps) if isinstance(step, Call))

@@ -8,25 +8,26 @@ from typing import Any
 
 from briefing.chat.crm import stems
 from briefing.chat.lookups import NAME_WORDS, Lookups
-from briefing.chat.web import Topic, keywords
+from briefing.chat.web import Topic, closest_on_pages, keywords
 from briefing.crm.accounts import StoredAccount
 from briefing.crm.rows import account_key
 from briefing.documents import Fact, Passage
-from briefing.evidence.retrieval import best_passages
+from briefing.research.retrieval import closest
 from briefing.research.target import trading_name
 from briefing.resources import data_table
 from briefing.result import Briefing, Source
 from briefing.store.tables.crm import directory
 from briefing.text import words
 from tools.errors import ToolError
-from tools.web.page import Block, Page
 
 BEST, COMPANIES, PAGES = 4, 3, 4
 QUESTION_WORDS = 60
 
 
 def as_passage(source: Source) -> Passage:
-    return Passage(source.text, source.url, source.title, source.date, source.origin)
+    return Passage(
+        source.text, source.url, source.title, source.date, source.origin, source.author, source.before, source.after
+    )
 
 
 def quoted(passages: Iterable[Passage]) -> list[Fact]:
@@ -35,13 +36,6 @@ def quoted(passages: Iterable[Passage]) -> list[Fact]:
         Fact(one.text, (one,), date=one.date if one.origin in ("page", "search") else None)
         for one in dict.fromkeys(passages)
     ]
-
-
-def closest(question: str, passages: Sequence[Passage], limit: int = BEST, about: str = "") -> list[Passage]:
-    """`about` is the company that all of them concern, whose name therefore tells none from another."""
-    rest = re.sub(re.escape(about), "it", question, flags=re.IGNORECASE) if about else question
-    pages = [Page(str(number), blocks=(Block(passage.text),)) for number, passage in enumerate(passages)]
-    return list(dict.fromkeys(passages[int(match.url or 0)] for match in best_passages(rest, pages, limit)))
 
 
 async def best_matches(lookups: Lookups) -> list[Fact]:
@@ -85,9 +79,9 @@ def _in_briefing(question: str, briefing: Briefing) -> list[Fact]:
         for bullet in section.bullets:
             if bullet.kind == "fact" and (cited := tuple(sources[source] for source in bullet.sources)):
                 facts[Passage(f"{section.title}: {bullet.text}")] = Fact(bullet.text, cited)
-    matches = [facts[key] for key in closest(question, list(facts), about=briefing.company)]
+    matches = [facts[key] for key in closest(question, list(facts), BEST, briefing.company)]
     shown = {passage for fact in matches for passage in fact.passages}
-    others = closest(question, [one for one in sources.values() if one not in shown], about=briefing.company)
+    others = closest(question, [one for one in sources.values() if one not in shown], BEST, briefing.company)
     return [*dict.fromkeys(matches), *quoted(others)][:BEST]
 
 
@@ -167,4 +161,4 @@ async def _on_the_web(lookups: Lookups, topic: Topic) -> list[Passage]:
                 await research.read(url)
 
         await asyncio.gather(*(read(hit.url) for hit in hits[:PAGES]))
-    return await asyncio.to_thread(best_passages, question, research.pages, BEST)
+    return await asyncio.to_thread(closest_on_pages, question, research.pages, BEST)

@@ -88,7 +88,7 @@ class ChatTools:
     def _shown(self, passages: Sequence[Passage]) -> str:
         self._turn.private |= any(passage.private for passage in passages)
         self._turn.context.results[:0] = passages
-        return self._web.ledger.show(passages)
+        return self._web.numbered.show(passages)
 
 
 def _with_defaults(typed: Callable[..., object], run: Callable[..., Awaitable[str]]) -> Tool:

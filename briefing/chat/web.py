@@ -7,15 +7,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from briefing.documents import Passage
-from briefing.evidence.news import news_facts
-from briefing.evidence.profile import company_facts
-from briefing.evidence.retrieval import best_passages
-from briefing.research.asks import Ask
+from briefing.documents import Passage, passages_of
+from briefing.prompt import built_in_sections
+from briefing.research.evidence import Evidence
 from briefing.research.opening import Opening
+from briefing.research.pages import page_document, web_documents
+from briefing.research.retrieval import closest
 from briefing.research.session import Research
 from briefing.research.target import Target, settle
 from briefing.resources import data_table
+from briefing.sections import section_for
+from briefing.sections.base import Assignment
 from briefing.text.terms import terms
 from tools.errors import ToolError
 from tools.search.hits import Hit
@@ -34,6 +36,10 @@ def keywords(question: str, private: Iterable[Passage], without: str = "") -> st
     return " ".join(list(dict.fromkeys(safe))[:KEYWORDS])
 
 
+def closest_on_pages(question: str, pages: Sequence[Page], limit: int) -> list[Passage]:
+    return closest(question, passages_of(map(page_document, pages)), limit)
+
+
 @dataclass(frozen=True)
 class CompanyResearch:
     research: Research
@@ -41,13 +47,13 @@ class CompanyResearch:
     question: str
 
     async def about(self, target: Target, topic: Topic, private: Sequence[Passage]) -> list[Passage]:
-        opening = Opening(self.research, replace(target, attendees=(), asks=()))
+        opening = Opening(self.research, replace(target, attendees=()))
         if not self.research.can_search:
             await opening.run()
         elif topic == "news":
             await opening.news()
         elif topic == "question" and (wanted := keywords(self.question, private, target.name)):
-            await asyncio.gather(opening.about_company(), opening.about_ask(Ask(self.question, wanted)))
+            await asyncio.gather(opening.about_company(), opening.about_topic(wanted))
         else:
             await opening.about_company()
         return await asyncio.to_thread(self._pick, target, topic, self.research.hits, self.research.pages)
@@ -57,8 +63,9 @@ class CompanyResearch:
         if found.choices:
             sites = ", ".join(choice.domain or choice.name for choice in found.choices)
             raise ToolError(f"{found.question} None was researched. Say which you mean: {sites}.")
+        documents = web_documents(found.company, found.pages, [])
         if topic == "question":
-            return best_passages(self.question, found.pages, PASSAGES, found.company)
-        read = news_facts if topic == "news" else company_facts
-        facts = read(found.company, found.pages, found.hits, self.today)[: PASSAGES if topic == "news" else 5]
-        return [fact.passages[0] for fact in facts]
+            return closest(self.question, passages_of(documents), PASSAGES, found.company.name)
+        evidence = Evidence(found.company, self.today, documents=documents)
+        facts = section_for(built_in_sections()[topic]).draft(Assignment(()), evidence)
+        return list(dict.fromkeys(fact.passages[0] for fact in facts))[:PASSAGES]

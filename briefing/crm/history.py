@@ -12,6 +12,7 @@ from briefing.crm import wording
 from briefing.crm.accounts import StoredAccount
 from briefing.crm.dossier import Dossier, read_dossier
 from briefing.crm.lookup import is_attendee
+from briefing.crm.mail import without_banners
 from briefing.crm.rows import text_key
 from briefing.crm.wording import day, deal_name, listed, sentence
 from briefing.documents import Fact, Passage
@@ -280,7 +281,7 @@ def _cue(name: str) -> re.Pattern[str]:
 def _gist(body: str) -> str:
     """The opening of a note or email, and the first later sentence in which someone undertakes something."""
     lines: list[str] = []
-    for line in map(str.strip, body[:4000].splitlines()):
+    for line in without_banners(body[:4000]):
         if lines and _cue("endings").match(line):
             break
         if text_key(line) and not _cue("openings").match(line):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from time import time
 
-from briefing.llm.messages import Json, ModelBusy, ModelError, ModelRefused, Reply, TooLong, Unsupported
+from briefing.llm.messages import Json, ModelBusy, ModelError, ModelRefused, NoAnswer, Reply, TooLong, Unsupported
 from briefing.settings import Settings
 from briefing.text import shorten
 
@@ -96,5 +96,5 @@ def usable(text: str, has_calls: bool, cut_off: bool, refused: bool) -> str:
     text = text.rpartition("</think>")[2].partition("<think>")[0]
     text = (text.rpartition("\n")[0] if cut_off else text).strip()
     if cut_off and not (text or has_calls):
-        raise ModelError("The model's reply was cut off before it said anything.")
+        raise NoAnswer
     return text

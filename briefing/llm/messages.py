@@ -82,6 +82,13 @@ class TooLong(ModelError):
         self.window = window
 
 
+class NoAnswer(ModelError):
+    """The reply had no text, as when a model spends all of its tokens on reasoning."""
+
+    def __init__(self) -> None:
+        super().__init__("The model's reply was empty: it may have spent its tokens on reasoning.")
+
+
 class Unsupported(ModelError):
     """The call may work without this feature: "tools", "responses" or an optional parameter."""
 

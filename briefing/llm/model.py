@@ -14,6 +14,7 @@ from briefing.llm.messages import (
     ModelBusy,
     ModelError,
     ModelRefused,
+    NoAnswer,
     Reply,
     Request,
     TooLong,
@@ -22,7 +23,7 @@ from briefing.llm.messages import (
     Wire,
 )
 from briefing.llm.prompted import before_imitation, in_words, is_stuck, with_written_calls
-from briefing.llm.window import CHARACTERS_PER_TOKEN, fitted, prompt_tokens, size
+from briefing.llm.window import CHARACTERS_PER_TOKEN, REASONING_TOKENS, fitted, prompt_tokens, size
 from briefing.settings import Settings
 from briefing.store.cache import Cache
 from briefing.store.pace import wait_turn
@@ -53,6 +54,8 @@ class Model:
         self.seconds = settings.model_seconds or settings.preset.seconds or by_address
         self.abilities = recall(cache.workspace, settings)
         self._guessed_window = 0
+        self._reasons = False
+        """It has spent a whole reply on reasoning, so from then on it is given room for both."""
         self._settings, self._cache, self._trace = settings, cache, trace
         self._slots = asyncio.Semaphore(settings.model_concurrency or settings.preset.concurrency)
         self._background = background
@@ -66,9 +69,14 @@ class Model:
         return min(filter(None, limits), default=self._settings.preset.window)
 
     @property
+    def prompt_tokens(self) -> int:
+        """What fits the window beside the reply. Instructions and tools count too."""
+        return prompt_tokens(self.window, self._reply_tokens)
+
+    @property
     def room(self) -> int:
-        """Characters of prose that fit the window, beside the reply. Instructions and tools count too."""
-        return prompt_tokens(self.window, self._reply_tokens) * CHARACTERS_PER_TOKEN
+        """The same in characters of prose."""
+        return self.prompt_tokens * CHARACTERS_PER_TOKEN
 
     @property
     def _reply_tokens(self) -> int:
@@ -111,10 +119,17 @@ class Model:
                 request = fitted(
                     Request(system, messages, tools, self._reply_tokens, self.abilities.refused), self.window
                 )
+                if had_room := self._reasons:
+                    spare = prompt_tokens(self.window, request.reply_tokens) - size(request)
+                    request = replace(request, reply_tokens=request.reply_tokens + min(spare, REASONING_TOKENS))
                 try:
                     return replace(await self._send(wire, request), shortened=request.messages != list(messages))
                 except TimeoutError:
                     self._dead = ModelError(f"The model gave no answer in {self.seconds:g} seconds.")
+                except NoAnswer:
+                    if had_room:
+                        raise
+                    self._reasons = True
                 except ModelRefused as error:
                     self._dead = error
                 except Unsupported as error:
@@ -134,6 +149,8 @@ class Model:
         prompted = "tools" in request.without
         async with asyncio.timeout(self.seconds):
             reply = await wire.send(in_words(request) if prompted else request)
+        if not (reply.text or reply.calls or request.tools):
+            raise NoAnswer
         # Where a server reports no usage, an estimate keeps the token budget working.
         reply = replace(reply, tokens_in=reply.tokens_in or size(request))
         # A server that takes tools may still fail to spot a call in what its model writes.

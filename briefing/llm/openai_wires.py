@@ -9,10 +9,9 @@ import openai
 from briefing.llm.answers import explained, read, unreachable, usable
 from briefing.llm.messages import Json, Message, ModelBusy, Reply, Request, ToolCall, ToolOutput
 from briefing.llm.prompted import arguments_text
+from briefing.llm.window import REASONING_TOKENS
 from briefing.settings import DEFAULT_MODEL, Settings
 from tools.web.guard import trusted
-
-REASONING_TOKENS = 8_000
 
 
 class OpenAIWire:

@@ -11,6 +11,7 @@ CHARACTERS_PER_TOKEN = 3
 MARGIN_TOKENS = 200
 """For the chat template, and for the words that explain tools."""
 TURN_TOKENS = 12
+REASONING_TOKENS = 8_000
 KEPT_TOKENS = 40
 """The least that stays of a shortened result."""
 SHORTENED = "[The rest of this result was left out, because the conversation is too long for the model.]"

@@ -1,5 +1,6 @@
 """A briefing as HTML, styled by `data/briefing.css`. All text is escaped here; links come from sources only."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from urllib.parse import quote
@@ -7,11 +8,17 @@ from urllib.parse import quote
 from briefing.render import wording
 from briefing.result import Briefing, Bullet, Moment, Person, Section, Source
 from briefing.text import counted, joined
+from briefing.text.terms import terms
 
 _STATUS_NAMES = {"confirmed": "Confirmed", "uncertain": "Uncertain", "left": "Has left", "not_found": "Not found"}
 _KEPT_MARKS, _KEPT_CHARACTERS = 3, 16
 """As much as a line on a phone holds."""
-_WARNINGS = ("Changed:", "Left:", "Overdue:", "Past its close date:", "Gone quiet:", "Only one contact:")
+_WARNINGS = (
+    "Changed:", "Left:", "Overdue:", "Past its close date:", "Gone quiet:", "Only one contact:", "Risk:", "We owe:",
+    "Do not say:",
+)  # fmt: skip
+_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=\n)")
+_WORD = re.compile(r"([$€£]?\w+(?:[.,]\d+)*%?)")
 
 
 def tag(name: str, content: str | Iterable[str], css: str = "") -> str:
@@ -63,25 +70,43 @@ class Citer:
         """The last word stays with the marks, so that they never stand alone on a line."""
         cited = [self._sources[source_id] for source_id in ids]
         marks = dict.fromkeys(source.mark for source in cited)
-        buttons = "".join(self._button(mark, [source for source in cited if source.mark == mark]) for mark in marks)
+        buttons = "".join(
+            self._button(mark, [source for source in cited if source.mark == mark], text) for mark in marks
+        )
         start, space, last = text.rpartition(" ")
         if not 0 < len(marks) <= _KEPT_MARKS or len(last) > _KEPT_CHARACTERS:
             return escape(text) + buttons
         return escape(start + space) + tag("span", escape(last) + buttons, "kept")
 
-    def _button(self, mark: str, sources: list[Source]) -> str:
+    def _button(self, mark: str, sources: list[Source], claim: str) -> str:
         self._drawn += 1
         target = f"{self._prefix}-{self._drawn}"
+        passages = "".join(_passage(source, claim) for source in sources)
         close = f'<button class="close" popovertarget="{target}" popovertargetaction="hide">Close</button>'
         return (
             f'<button class="cite" popovertarget="{target}" aria-label="Source {escape(mark)}">{escape(mark)}</button>'
-            f'<div class="passage" id="{target}" popover="auto">{"".join(map(_passage, sources))}{close}</div>'
+            f'<div class="passage" id="{target}" popover="auto">{passages}{close}</div>'
         )
 
 
-def _passage(source: Source) -> str:
+def _passage(source: Source, claim: str = "") -> str:
     origin = joined(" · ", source.title and link(source.title, source.url), escape(wording.whence(source)))
-    return tag("blockquote", escape(source.text)) + tag("p", origin, "quiet")
+    before, after = (text and tag("span", escape(text), "context") for text in (source.before, source.after))
+    return tag("p", origin, "quiet") + tag("blockquote", joined(" ", before, _marked(source.text, claim), after))
+
+
+def _marked(text: str, claim: str) -> str:
+    """With the words that the claim shares marked, in the sentences that share the most."""
+    wanted, parts = terms(claim), _SENTENCE_END.split(text)
+    shared = [len(terms(part) & wanted) for part in parts]
+
+    def mark(piece: str) -> str:
+        return tag("mark", escape(piece)) if terms(piece) & wanted else escape(piece)
+
+    return "".join(
+        "".join(map(mark, _WORD.split(part))) if 3 * count >= max(shared) else escape(part)
+        for part, count in zip(parts, shared, strict=True)
+    ).replace("</mark> <mark>", " ")
 
 
 def _titled(title: str, content: str, css: str = "") -> str:
@@ -102,8 +127,8 @@ def _section(section: Section, briefing: Briefing, citer: Citer) -> str:
     if section.key == "history":
         reason = wording.record_notice(briefing)
         content = (reason and tag("p", escape(reason), "quiet")) + content + timeline_html(briefing.timeline)
-    elif section.key == "plan":
-        content = tag("p", "Suggestions, each resting on the source beside it.", "quiet") + content
+    elif section.key in ("read", "plan"):
+        content = tag("p", "Our judgement, not fact. Each line cites what it rests on.", "quiet") + content
     return _titled(section.title, content, "glance" if section.key == "glance" else "")
 
 
@@ -119,7 +144,6 @@ def _card(person: Person, bullets: list[Bullet], citer: Citer) -> str:
     parts = [
         tag("div", [tag("h3", escape(person.name)), status], "who"),
         tag("div", citer.cited(standing, bullets[0].sources if bullets else ()), "standing"),
-        tag("p", escape(f"Likely {person.role}: a guess from the title"), "quiet") if person.role else "",
         tag("p", joined(" · ", *reach), "reach") if any(reach) else "",
         tag("ul", map(citer.bullet, bullets[1:])) if bullets[1:] else "",
     ]

@@ -45,5 +45,11 @@ def citation_marks(bullet: Bullet, sources: Sequence[Source]) -> str:
 
 def whence(source: Source) -> str:
     kinds = {"search": "search result", "crm": "our CRM", "document": "attached document", "rep": "from you"}
-    parts = (source.url and host_of(source.url), kinds.get(source.origin), source.date and spell_date(source.date))
+    kinds["playbook"] = "our playbook"
+    parts = (
+        source.url and host_of(source.url),
+        kinds.get(source.origin),
+        source.author,
+        source.date and spell_date(source.date),
+    )
     return joined(", ", *parts)

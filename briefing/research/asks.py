@@ -7,8 +7,6 @@ from briefing.resources import data_table
 from briefing.text import shorten, words
 
 MAX_ASKS = 8
-MAX_KEYWORDS = 6
-MAX_KEYWORD_CHARACTERS = 30
 _BREAK = re.compile(r"(?<=[?？])\s*|(?<=[^A-Z][.!])\s+|[;\n]")
 _CLAUSE = re.compile(r"(, ?(?:and |also |plus )?| and | also | plus |: )")
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])?\s*(?:(?:and|also|please)\b,?\s*)*", re.IGNORECASE)
@@ -17,8 +15,6 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])?\s*(?:(?:and|also|please)\b,?\
 @dataclass(frozen=True)
 class Ask:
     text: str
-    keywords: str
-    """Few enough to search for."""
     details: tuple[str, ...] = ()
     """If all it wants is details of the attendees: which of email, phone, linkedin and title."""
 
@@ -49,11 +45,7 @@ def _as_ask(clause: str) -> Ask | None:
     vocabulary = data_table("vocabulary/asks.toml")
     wanted = set(words(clause)) - {*vocabulary["filler"], *vocabulary["detail_filler"]}
     details = {field: wanted & set(names) for field, names in vocabulary["details"].items()}
-    text = shorten(clause[:1].upper() + clause[1:], 160)
+    text = shorten(clause[:1].upper() + clause[1:], 300)
     if wanted and wanted == set().union(*details.values()):
-        return Ask(text, "", tuple(field for field, named in details.items() if named))
-    written = re.findall(r"\w[\w&+/-]*", clause)
-    keywords = [word for word in written if word.lower() not in vocabulary["filler"] or word in ("IT", "US")]
-    keywords = [word for word in keywords if len(word) <= MAX_KEYWORD_CHARACTERS][:MAX_KEYWORDS]
-    is_ask = keywords and (clause.endswith(("?", "？")) or _opens_ask(clause))
-    return Ask(text, " ".join(keywords)) if is_ask else None
+        return Ask(text, tuple(field for field, named in details.items() if named))
+    return Ask(text) if wanted and (clause.endswith(("?", "？")) or _opens_ask(clause)) else None

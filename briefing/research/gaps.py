@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from briefing.agent.findings import Evidence
-from briefing.evidence.people import Finding
-from briefing.evidence.profile import descriptions
-from briefing.research.asks import MAX_ASKS
+from briefing.people.verdict import Finding
+from briefing.research.evidence import Evidence
+from briefing.research.namesakes import descriptions
 from briefing.research.session import Research
-from briefing.research.target import Target
+from briefing.research.target import Settled, Target
 from briefing.text.articles import is_home
 from briefing.text.companies import Company
 from briefing.text.domains import host_of, page_key
@@ -27,11 +26,14 @@ _ADVICE = re.compile(r"^.*?(?= You gave the title |$)")
 NO_MODEL = "No model is set, so the bullets are the sources' own sentences."
 
 
-def research_gaps(research: Research, target: Target, company: Company) -> Iterator[str]:
+def research_gaps(research: Research, found: Settled) -> Iterator[str]:
     yield from research.gaps
-    yield from _unread(research, company)
-    if (surplus := len(target.asks) - MAX_ASKS) > 0:
-        yield f"Only the first {MAX_ASKS} asks were researched; {surplus} more were not."
+    yield from _unread(research, found.company)
+    for domain, other in found.lost_domains.items():
+        now = f"now forwards to {other}, which goes by another name" if other else f"never names {found.company.name}"
+        yield f"{domain} {now}, so it was not taken for their site."
+    if found.contested:
+        yield CONTESTED
 
 
 def _unread(research: Research, company: Company) -> Iterator[str]:

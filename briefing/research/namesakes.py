@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import OSA
 
-from briefing.evidence.grammar import runs_on
-from briefing.evidence.profile import descriptions
 from briefing.research.sites import Site, own_sites
 from briefing.resources import data_table
 from briefing.text import fold, words
 from briefing.text.articles import is_general, title_parts
 from briefing.text.companies import Company, page_texts, stem_of, vocabulary
 from briefing.text.dates import DATELINE
+from briefing.text.sentences import sentences
 from briefing.text.terms import language_of, terms
+from briefing.text.titles import has_role_word
 from briefing.text.vocabulary import entries, phrases, says, word_set
 from tools.search.hits import Hit
 from tools.web.page import Block, Page
@@ -31,6 +31,8 @@ _NOUN_END = re.compile(
     r"[,.;(]| (?:in|im|of|on|by|from|near|for|and|that|which|who|von|de|du|del|en|[a-z]{3,}ed (?:by|in|on)) "
 )
 _ARTICLE = re.compile(r"\b(?:[Aa]n?|[Tt]he|[Ll][ae]|[Ee]l|[Uu]n[ae]?) $")
+_INTRODUCTION = re.compile(r"(?:,| is| est| ist| es) ((?:an?|the|l[ea]|un[ea]?|eine?) [^,.]{3,120})")
+_CAPITALISED = re.compile(r" ([A-ZÀ-Þ]\w+)")
 _MAX_CHOICES = 5
 
 
@@ -46,6 +48,18 @@ def strangers(company: Company, pages: Sequence[Page], hits: Sequence[Hit]) -> s
     return {page.url for page in outside if _is_stranger(company, page, ours)}
 
 
+def descriptions(company: Company, page: Page) -> list[str]:
+    """How a page introduces the company: "Acme, a valve maker", or on its own site the sentences that it opens."""
+    found = []
+    for text in page_texts(page)[: 10 * _OPENING]:
+        for start, end in company.mentions(text):
+            if phrase := _INTRODUCTION.match(text, end):
+                found.append(f"{company.name} {'est' if phrase[1].startswith(('l', 'un')) else 'is'} {phrase[1]}")
+            elif not start and company.owns(page.url) and text.endswith("."):
+                found.append(sentences(text)[0])
+    return found
+
+
 def _is_stranger(company: Company, page: Page, ours: str) -> bool:
     texts = page_texts(page)
     naming = [text for text in texts if company.spellings_in(text)][:_OPENING]
@@ -56,7 +70,7 @@ def _is_stranger(company: Company, page: Page, ours: str) -> bool:
     said = descriptions(company, page)
     described = _without_name(company, " ".join(said))
     if not _telling(ours):
-        return not says("topics", "kinds", text=described) and any(_is_no_company(company, text) for text in naming)
+        return not says("prose", "kinds", text=described) and any(_is_no_company(company, text) for text in naming)
     theirs, mine = _sectors(described), _sectors(f"{ours} {company.name}")
     if theirs and mine and not theirs & mine and not _telling(described) & _telling(ours):
         return True
@@ -66,7 +80,7 @@ def _is_stranger(company: Company, page: Page, ours: str) -> bool:
     if any(_is_no_company(company, text) for text in naming) or _opens_with_longer_name(company, page, naming):
         return True
     if " " not in company.name and not mine & (fields := _sectors(whole)) and language_of(ours) == language_of(whole):
-        a_player = fields == {"sport"} and not says("topics", "kinds", text=whole) and "sponsor" not in whole
+        a_player = fields == {"sport"} and not says("prose", "kinds", text=whole) and "sponsor" not in whole
         if a_player or any(map(_names_a_trade, said)):
             return True
     labels = _sectors(" ".join(_labels(company, naming)))
@@ -76,13 +90,16 @@ def _is_stranger(company: Company, page: Page, ours: str) -> bool:
 def _names_a_trade(description: str) -> bool:
     """As in "is an office supplies retailer", but not "is a fast-growing young firm"."""
     found = _TRADE.search(description) or _ROMANCE_TRADE.search(description)
-    return found is not None and says("topics", "kinds", text=found["kind"]) and len(_telling(found["goods"])) > 1
+    return found is not None and says("prose", "kinds", text=found["kind"]) and len(_telling(found["goods"])) > 1
 
 
 def _opens_with_longer_name(company: Company, page: Page, naming: Sequence[str]) -> bool:
     """After "Acme Flow Yoga has closed", "Acme Flow" is short for that."""
     first = next((text for text in naming if text.endswith(".") and text != page.title), "")
-    return any(not start and runs_on(first, (start, end)) for start, end in company.spellings_in(first))
+    added = (_CAPITALISED.match(first, end) for start, end in company.spellings_in(first) if not start)
+    known = vocabulary("officers", "neighbours", "legal_forms", "group_words", "places")
+    is_longer = any(word and fold(word[1]) not in known and not has_role_word(word[1]) for word in added)
+    return is_longer and language_of(first) != "german"
 
 
 def _labels(company: Company, texts: Sequence[str]) -> Iterator[str]:
@@ -138,7 +155,7 @@ def _means_another(company: Company, text: str) -> bool:
 
 def _follows_companies(word: str) -> bool:
     listed = vocabulary("officers", "neighbours", "legal_forms") | word_set("stopwords", "english")
-    return word in listed or says("topics", "event", "kinds", "past_verbs", text=word)
+    return word in listed or says("prose", "event", "kinds", "past_verbs", text=word)
 
 
 def _without_name(company: Company, text: str) -> str:

@@ -1,12 +1,11 @@
 """The calls that any researcher would start with. Code makes them, all at once, without waiting for a model."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from briefing.evidence.people import links_to_follow
-from briefing.research.asks import MAX_ASKS, Ask
+from briefing.research.links import PEOPLE, ranked_links
 from briefing.research.session import Research, home_page
 from briefing.research.sites import own_sites
 from briefing.research.target import Target, sites_of, trading_name
@@ -16,30 +15,44 @@ from briefing.text.domains import domain_of, host_of, label_of, page_key
 from briefing.text.names import Attendee
 from tools.errors import ToolError
 from tools.search.hits import Hit
+from tools.web.page import Page
 
-COMPANY_PAGES, NEWS_PAGES, PERSON_PAGES, ASK_PAGES, LINKED_PAGES = 4, 4, 4, 2, 5
+COMPANY_PAGES, NEWS_PAGES, PERSON_PAGES, TOPIC_PAGES = 6, 8, 4, 3
+LINKED_PAGES = (12, 10)
+"""From the home page, and from the pages that it leads to."""
 MAX_HOME_PAGES = 3
+STANDING_TOPICS = ("annual report", "jobs")
 _BEHIND_SIGN_IN = ("linkedin.com", "facebook.com", "instagram.com", "x.com", "twitter.com", "tiktok.com", "youtube.com")
 
 
 class Opening:
-    def __init__(self, research: Research, target: Target) -> None:
-        self._research, self._target = research, target
+    def __init__(self, research: Research, target: Target, offer: str = "", patience: float | None = None) -> None:
+        """After `patience` seconds it goes on without a page, which `research` goes on reading."""
+        self._research, self._target, self._offer, self._patience = research, target, offer, patience
         self._company = Company(target.name, target.domains or target.mail_domains, target.aliases)
+        self._explored: set[str] = set()
 
-    async def run(self) -> None:
+    async def run(self, topics: Awaitable[Sequence[str]] | None = None) -> None:
+        """`topics` is awaited beside the other calls, and perhaps twice."""
         target = self._target
+
+        async def on_topics() -> None:
+            await asyncio.gather(*map(self.about_topic, await topics if topics else ()))
+
         await asyncio.gather(
-            self.about_company(),
+            self.about_company(explore=True),
             self.news(),
             *map(self._about_person, target.attendees),
-            *(self.about_ask(ask) for ask in target.asks[:MAX_ASKS] if ask.keywords),
-            self._read_homes(self._company.domains),
+            *map(self.about_topic, STANDING_TOPICS),
+            on_topics(),
+            self._read_sites(self._company.domains, explore=bool(target.domains)),
         )
         if self._research.gaps and not self._research.hits:
             await self._without_search()
         elif spelled := await asyncio.to_thread(self._as_written):
-            await Opening(self._research, replace(target, name=spelled)).run()
+            await Opening(self._research, replace(target, name=spelled), self._offer, self._patience).run(topics)
+        elif self._research.moved:  # a site that forwards elsewhere is the mark of a takeover
+            await self.about_topic("acquired")
 
     def _as_written(self) -> str:
         """A name typed as in a domain ("Acmepumps", "Mueller Bau") finds little. Its site tells how it is written."""
@@ -51,13 +64,14 @@ class Opening:
         spellings = {company_key(name): name for name in names if squash(company_key(name)) in alike}
         return "" if typed in spellings else next(iter(spellings.values()), "")
 
-    async def read_linked(self, company: Company, people: Sequence[Attendee]) -> bool:
-        """Read the team, about and press pages that the company's own pages link to. True if any was read."""
-        links = await asyncio.to_thread(links_to_follow, company, self._research.pages, people)
-        new = [link for link in links if not self._research.has_tried(link)][:LINKED_PAGES]
-        return any(await asyncio.gather(*map(self._read, new)))
+    async def complete(self, company: Company) -> None:
+        """Once the company is settled: its site if that was not known before, and any team page still unread."""
+        if self._explored.isdisjoint(company.domains):
+            await self._read_sites(company.domains[:1], explore=True)
+        own = [page for page in self._research.pages if company.owns(page.url)]
+        await self._read_linked(company, own, LINKED_PAGES[-1], least=PEOPLE)
 
-    async def about_company(self) -> None:
+    async def about_company(self, explore: bool = False) -> None:
         target = self._target
         hits = await self._search(" ".join([target.name, *target.domains[:1]]))
         sites = [] if target.domains else await asyncio.to_thread(own_sites, target.name, hits, [])
@@ -66,10 +80,20 @@ class Opening:
         def rank(hit: Hit) -> int:
             return 3 * (domain_of(hit.url) in domains) or self._about_us(hit)
 
-        await asyncio.gather(self._read_best(hits, rank, COMPANY_PAGES), self._read_homes(domains, hits))
+        await asyncio.gather(
+            self._read_best(hits, rank, COMPANY_PAGES), self._read_sites(domains, explore and len(domains) == 1, hits)
+        )
 
     async def news(self) -> None:
         await self._read_best(await self._search(self._target.name, news=True), self._about_us, NEWS_PAGES)
+
+    async def about_topic(self, topic: str) -> None:
+        hits, wanted = await self._search(f"{self._target.name} {topic}"), set(words(topic))
+
+        def rank(hit: Hit) -> int:
+            return bool(self._about_us(hit)) * (1 + bool(wanted & set(words(f"{hit.title} {hit.snippet}"))))
+
+        await self._read_best(hits, rank, TOPIC_PAGES)
 
     async def _about_person(self, attendee: Attendee) -> None:
         if "@" in attendee.name:  # a shared mailbox names nobody
@@ -83,16 +107,11 @@ class Opening:
 
         await self._read_best(await self._search(f"{attendee.name} {self._target.name}"), rank, PERSON_PAGES)
 
-    async def about_ask(self, ask: Ask) -> None:
-        await self._read_best(await self._search(f"{self._target.name} {ask.keywords}"), self._about_us, ASK_PAGES)
-
     async def _without_search(self) -> None:
         domains = self._company.domains
         websites = await self._research.look_up(self._target.name, domains[0] if domains else "")
         if not domains and len(websites) == 1:
-            domains = (domain_of(websites[0]),)
-            await self._read_homes(domains)
-        await self.read_linked(Company(self._target.name, domains), self._target.attendees)
+            await self._read_sites([domain_of(websites[0])], explore=True)
 
     def _about_us(self, hit: Hit) -> int:
         """3 on the company's own site, 2 where a result names it, 1 where it may, else 0."""
@@ -107,18 +126,34 @@ class Opening:
             return await self._research.search(query, news)
         return []
 
-    async def _read(self, url: str) -> bool:
-        with suppress(ToolError):
-            await self._research.read(url)
-            return True
-        return False
+    async def _read(self, url: str) -> Page | None:
+        with suppress(ToolError, TimeoutError):
+            return await asyncio.wait_for(self._research.read(url), self._patience)
+        return None
 
-    async def _read_homes(self, domains: Iterable[str], hits: Sequence[Hit] = ()) -> None:
-        async def read_home(domain: str) -> None:
+    async def _read_sites(self, domains: Iterable[str], explore: bool, hits: Sequence[Hit] = ()) -> None:
+        async def read_site(domain: str) -> None:
             listed = [hit.url for hit in hits if page_key(hit.url) == domain]
-            await self._read(listed[0] if listed else home_page(domain))
+            home = await self._read(listed[0] if listed else home_page(domain))
+            if home and explore:
+                self._explored.add(domain)
+                pages, seen = [home], {page_key(home.url)}
+                for count in LINKED_PAGES:
+                    pages = await self._read_linked(Company(self._target.name, (domain,)), pages, count, seen=seen)
 
-        await asyncio.gather(*map(read_home, list(domains)[:MAX_HOME_PAGES]))
+        await asyncio.gather(*map(read_site, list(domains)[:MAX_HOME_PAGES]))
+
+    async def _read_linked(
+        self, company: Company, pages: Sequence[Page], count: int, least: float = 0, seen: set[str] | None = None
+    ) -> list[Page]:
+        """With `seen`, the choice does not depend on what other calls have read by now, and so is repeatable."""
+        names = [attendee.name for attendee in self._target.attendees]
+        tried = self._research.has_tried if seen is None else lambda url: page_key(url) in seen
+        links = await asyncio.to_thread(ranked_links, company, pages, names, self._offer, tried)
+        urls = [link.url for link, worth in links[:count] if worth >= least]
+        if seen is not None:
+            seen.update(map(page_key, urls))
+        return [page for page in await asyncio.gather(*map(self._read, urls)) if page]
 
     async def _read_best(self, hits: Sequence[Hit], rank: Callable[[Hit], int], wanted: int) -> None:
         """Read `wanted` results at once. Each that fails makes way for the next."""

@@ -46,6 +46,17 @@ class Research:
 
     @property
     def pages(self) -> list[Page]:
+        """Each with what its search result adds, whichever of the two came first."""
+        listed = {page_key(hit.url): hit for hit in sorted(self.hits, key=lambda hit: hit.date is not None)}
+        for key, page in self._pages.items():
+            if hit := listed.get(key):
+                # A filing or a PDF often has only its file's name for a title.
+                title, published = (
+                    page.title if " " in page.title else hit.title or page.title,
+                    page.published or hit.date,
+                )
+                if (title, published) != (page.title, page.published):
+                    self._pages[key] = replace(page, title=title, published=published)
         return [self._pages[key] for key in sorted(self._pages)]
 
     async def search(self, query: str, news: bool = False, by_model: bool = False) -> Sequence[Hit]:
@@ -93,6 +104,12 @@ class Research:
         """The address as its source gave it, so that a model cannot add anything of its own."""
         return self._offered.get(page_key(url if "://" in url else f"https://{url}"))
 
+    async def finish(self) -> None:
+        """Wait for the pages that are still on their way."""
+        for result in await asyncio.gather(*self._reading.values(), return_exceptions=True):
+            if isinstance(result, BaseException) and not isinstance(result, ToolError):
+                raise result
+
     def has_tried(self, url: str) -> bool:
         return page_key(url) in self._reading
 
@@ -112,8 +129,5 @@ class Research:
             raise
         if page_key(url) == domain_of(url) != domain_of(page.url):
             self.moved[domain_of(url)] = domain_of(page.url)
-        if not page.published:
-            dates = (hit.date for hit in self.hits if hit.date and page_key(hit.url) == page_key(url))
-            page = replace(page, published=next(dates, None))
         self.offer(link.url for link in page.links)
         return self._pages.setdefault(page_key(page.url), page)

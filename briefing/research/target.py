@@ -3,22 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from briefing.crm.dossier import read_dossier
 from briefing.crm.lookup import Match, match_account
-from briefing.evidence.outline import new_names
 from briefing.meeting import Meeting, name_from
-from briefing.research.asks import Ask, find_asks
+from briefing.people.mentions import Name
 from briefing.research.namesakes import longer_names, near_spellings, strangers
+from briefing.research.pages import is_about
 from briefing.research.sites import Site, own_sites
 from briefing.result import Choice
 from briefing.saved.corrections import Correction, list_corrections
 from briefing.store.workspace import Workspace
 from briefing.text import fold, joined, words
-from briefing.text.companies import Company, company_key, page_texts, stem_of
-from briefing.text.domains import domain_of, is_free_mail
-from briefing.text.names import Attendee, parse_attendee
+from briefing.text.companies import Company, company_key, initials_of, page_texts, stem_of
+from briefing.text.domains import domain_of, is_free_mail, label_of
+from briefing.text.names import UNSPACED, Attendee, parse_attendee
 from briefing.users import User
 from tools.search.hits import Hit
 from tools.web.page import Page
@@ -37,12 +37,12 @@ class Target:
     aliases: tuple[str, ...]
     domains: tuple[str, ...]
     """From the rep or the CRM, so taken as true."""
+    domain_from_crm: bool
+    """A CRM's website field is seldom checked, so the domain may have changed hands since."""
     mail_domains: tuple[str, ...]
     """From attendees' or contacts' addresses. One could be an adviser's, so its site has to bear the company's name."""
     wrong_domains: frozenset[str]
     attendees: tuple[Attendee, ...]
-    goal: str
-    asks: tuple[Ask, ...]
     match: Match
     corrections: tuple[Correction, ...]
 
@@ -79,11 +79,10 @@ def resolve(workspace: Workspace, user: User, meeting: Meeting) -> Target:
         name=name,
         aliases=tuple(aliases),
         domains=(known,) if known and known not in wrong_domains else (),
+        domain_from_crm=bool(known) and known != domain,
         mail_domains=tuple(other for other in mail if other not in wrong_domains),
         wrong_domains=wrong_domains,
         attendees=attendees,
-        goal=meeting.goal,
-        asks=() if meeting.private_goal else tuple(find_asks(meeting.goal)),
         match=match,
         corrections=tuple(corrections_for(meeting.company, name)),
     )
@@ -129,6 +128,8 @@ class Settled:
     """The choices are near spellings."""
     contested: bool = False
     """Another company has the same name, so stories that could be about either were left out."""
+    lost_domains: Mapping[str, str] = field(default_factory=dict)
+    """Those on record that are no longer the company's, each with the one that it forwards to, if any."""
 
     @property
     def question(self) -> str:
@@ -146,6 +147,9 @@ def settle(target: Target, hits: Sequence[Hit], pages: Sequence[Page], moved: Ma
     ours = [site for site in allowed if _domains(site) & {*pointers, *map(moved.get, pointers)}]
     if allowed and not ours and given and _is_address(target.name, given[0]):
         given = ()
+    lost = [one for one in given if not (ours and one in moved) and _is_anothers(target, one, pages, moved)]
+    allowed, ours = ([site for site in some if site.domain not in lost] for some in (allowed, ours))
+    given = tuple(one for one in given if one not in lost)
     if not (ours or given):
         ours = allowed
         if len(allowed) > 1:
@@ -172,10 +176,8 @@ def settle(target: Target, hits: Sequence[Hit], pages: Sequence[Page], moved: Ma
         name, aliases = (name, (*aliases, spelled)) if longer or shouted else (spelled, aliases)
     own = [domain for site in ours for domain in (site.domain, *site.other_domains)]
     company = Company(name, tuple(dict.fromkeys([*given, *own])), aliases)
-    if renamed := [new for page in pages for new, _ in new_names(company, page)]:
-        company = replace(company, aliases=(*aliases, renamed[0]))
     rivals = [site for site in sites if site not in ours]
-    foreign = target.wrong_domains.union(*map(_domains, rivals))
+    foreign = target.wrong_domains.union(lost, *map(_domains, rivals))
     # When another company has the very same name, the name alone no longer shows whom a third party writes about.
     contested = any(company_key(site.name) == company_key(name) for site in rivals)
     marks, others = [*company.domains, *map(fold, people)], strangers(company, pages, hits)
@@ -187,12 +189,30 @@ def settle(target: Target, hits: Sequence[Hit], pages: Sequence[Page], moved: Ma
             return False
         return not contested or any(mark in fold(" ".join(texts)) for mark in marks)
 
+    def is_relevant(page: Page) -> bool:
+        return is_about(company, page) or any(Name(one).spans(text) for one in people for text in page_texts(page))
+
     return Settled(
         company,
-        [p for p in pages if is_ours(p.url, *((*page_texts(p), *(link.url for link in p.links)) if contested else ()))],
+        [
+            page
+            for page in filter(is_relevant, pages)
+            if is_ours(page.url, *((*page_texts(page), *(link.url for link in page.links)) if contested else ()))
+        ],
         [hit for hit in hits if is_ours(hit.url, hit.title, hit.snippet)],
         contested=contested,
+        lost_domains={domain: moved.get(domain, "") for domain in lost},
     )
+
+
+def _is_anothers(target: Target, domain: str, pages: Sequence[Page], moved: Mapping[str, str]) -> bool:
+    """It forwards to a site of another name, or it is the CRM's and its pages never name the company."""
+    company = Company(target.name, (domain,), target.aliases)
+    if domain in moved or not target.domain_from_crm or label_of(domain) in initials_of(target.name):
+        return domain in moved
+    texts = [text for page in pages if company.owns(page.url) for text in (page.site_name, *page_texts(page))]
+    is_in_other_script = any(UNSPACED.search(text) for text in texts)
+    return bool(texts) and not is_in_other_script and not any(map(company.may_be_in, texts))
 
 
 def sites_of(target: Target, hits: Sequence[Hit], pages: Sequence[Page]) -> list[Site]:

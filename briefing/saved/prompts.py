@@ -9,15 +9,17 @@ from sqlalchemy import insert, select
 from sqlalchemy.exc import IntegrityError
 
 from briefing.errors import BadInput, NotFound
-from briefing.prompt import Prompt, default_prompt
+from briefing.prompt import Prompt, default_prompt, stored_prompt
+from briefing.settings import MAX_OFFER_CHARACTERS, Seller
 from briefing.store.audit import audit
 from briefing.store.tables.settings import prompt_versions
 from briefing.store.workspace import Workspace
 from briefing.text import fold
 from briefing.users import User
 
-MAX_SYSTEM_CHARACTERS, MAX_OFFER_CHARACTERS, MAX_INSTRUCTION_CHARACTERS, MAX_TITLE_CHARACTERS = 20_000, 4_000, 2_000, 60
-MAX_TEMPLATES, MAX_SECTIONS = 20, 20
+MAX_SYSTEM_CHARACTERS, MAX_INSTRUCTION_CHARACTERS, MAX_TITLE_CHARACTERS = 20_000, 2_000, 60
+MAX_PLAYBOOK_CHARACTERS = 6_000
+MAX_TEMPLATES, MAX_SECTIONS = 20, 24
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,12 @@ class Version:
 def current_prompt(workspace: Workspace) -> Prompt:
     with workspace.db.connect() as db:
         row = db.execute(select(prompt_versions).order_by(prompt_versions.c.version.desc()).limit(1)).first()
-    return Prompt(version=row.version, **row.content) if row else default_prompt()
+    return stored_prompt(row.version, row.content) if row else default_prompt()
+
+
+def prompt_in_use(workspace: Workspace, prompt: Prompt | None = None) -> Prompt:
+    """The published prompt, or a draft, with what the environment says that we sell in place of its own."""
+    return (prompt or current_prompt(workspace)).model_copy(update=Seller.from_environment(workspace))
 
 
 def save_prompt(workspace: Workspace, user: User, draft: Prompt) -> Prompt:
@@ -58,7 +65,7 @@ def restore_prompt(workspace: Workspace, user: User, number: int, seen_version: 
         content = db.scalar(select(prompt_versions.c.content).where(prompt_versions.c.version == number))
     if number and not content:
         raise NotFound(f"There is no version {number}.")
-    earlier = Prompt(**content) if content else default_prompt()
+    earlier = stored_prompt(number, content) if content else default_prompt()
     return save_prompt(workspace, user, earlier.model_copy(update={"version": seen_version}))
 
 
@@ -67,7 +74,7 @@ def prompt_history(workspace: Workspace, user: User, limit: int = 50) -> list[Ve
     user.require_admin()
     with workspace.db.connect() as db:
         rows = db.execute(select(prompt_versions).order_by(prompt_versions.c.version.desc()).limit(limit + 1)).all()
-    prompts = [*(Prompt(**row.content) for row in rows), default_prompt()]
+    prompts = [*(stored_prompt(row.version, row.content) for row in rows), default_prompt()]
     return [
         Version(row.version, row.author, row.saved_at, differences(prompts[index + 1], prompts[index]))
         for index, row in enumerate(rows[:limit])
@@ -82,6 +89,8 @@ def differences(old: Prompt, new: Prompt) -> str:
 def _lines(prompt: Prompt) -> Iterator[str]:
     yield from (f" System prompt: {line}" for line in prompt.system.splitlines())
     yield from (f" What we sell: {line}" for line in prompt.offer.splitlines())
+    for _, title, text in prompt.playbook.parts():
+        yield from (f" {title}: {line}" for line in text.splitlines())
     for template in prompt.templates:
         yield from (f" {template.name} › {spec.title}: {spec.instruction}".rstrip(": ") for spec in template.sections)
 
@@ -89,6 +98,8 @@ def _lines(prompt: Prompt) -> Iterator[str]:
 def check_prompt(prompt: Prompt) -> None:
     _check_text("The system prompt", prompt.system, MAX_SYSTEM_CHARACTERS)
     _check_text("“What we sell”", prompt.offer or "-", MAX_OFFER_CHARACTERS)
+    for _, title, text in prompt.playbook.parts():
+        _check_text(f"“{title}”", text or "-", MAX_PLAYBOOK_CHARACTERS)
     if not 0 < len(prompt.templates) <= MAX_TEMPLATES:
         raise BadInput(f"Keep between 1 and {MAX_TEMPLATES} templates.")
     if len({fold(template.name) for template in prompt.templates}) < len(prompt.templates):

@@ -12,9 +12,9 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from briefing.access.accounts import user_by_id
-from briefing.agent.assembly import Prepared
-from briefing.agent.engine import prepare
-from briefing.agent.memory import pack
+from briefing.engine.assembly import Prepared
+from briefing.engine.memory import pack
+from briefing.engine.run import prepare
 from briefing.errors import BriefingError
 from briefing.events import Drafted, Event, Trace
 from briefing.meeting import Meeting

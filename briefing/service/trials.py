@@ -2,30 +2,27 @@
 
 import asyncio
 import datetime as dt
-from collections import defaultdict
 from contextlib import aclosing
 from dataclasses import replace
 
-from briefing.agent.assembly import laid_out
-from briefing.agent.findings import Evidence, on_topic
-from briefing.agent.memory import unpack
-from briefing.agent.subjects import Order
-from briefing.agent.writers import Writers
-from briefing.documents import Passage
+from briefing.engine.assembly import Material
+from briefing.engine.memory import unpack
+from briefing.engine.writers import Writers
 from briefing.errors import BadInput
 from briefing.events import Trace
 from briefing.llm.model import Model
 from briefing.policy import Policy
 from briefing.prompt import Prompt
 from briefing.result import Briefing
-from briefing.saved.prompts import check_prompt, current_prompt
+from briefing.sample import with_sample_seller
+from briefing.saved.prompts import check_prompt, current_prompt, prompt_in_use
+from briefing.sections.base import Assignment
 from briefing.service.briefings import get_briefing
 from briefing.settings import Settings
 from briefing.store import briefings as store
 from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
 from briefing.users import User
-from tools.web.page import Block, Page
 
 
 def try_prompt(workspace: Workspace, user: User, briefing_id: str, draft: Prompt, template: str) -> list[Briefing]:
@@ -37,40 +34,29 @@ def try_prompt(workspace: Workspace, user: User, briefing_id: str, draft: Prompt
         raise BadInput("That briefing has no evidence to try a prompt on.")
     settings, evidence = Settings.load(workspace), unpack(packed)
     cache = Cache(workspace, dt.timedelta(hours=settings.cache_hours), briefing_id)
+    meeting, company = briefing.meeting.model_copy(update={"template": template}), evidence.company.name
+    withheld = () if Policy.load(workspace).notes_to_model else ("crm", "rep")
+    evidence = replace(evidence, notes_withheld=bool(withheld))
+    ours = [one for one in evidence.documents if one.private and one.origin not in withheld]
+    public = evidence.public().documents
 
     async def write(prompt: Prompt) -> Briefing:
-        trace, sections = Trace(), prompt.template(template).sections
-        topics = [spec.topic for spec in sections if spec.is_custom and spec.topic not in evidence.topics]
-        full = replace(
-            evidence, topics={**evidence.topics, **{t: on_topic(t, _as_pages(evidence), None) for t in topics}}
-        )
-        order = Order(briefing.meeting, sections, prompt.offer, Policy.load(workspace).notes_to_model)
-        async with aclosing(Model(settings, cache, trace)) as model:
-            writers = Writers(model if settings.has_model else None, prompt.system, evidence.day, trace, lambda: None)
-            writers.start(order.subjects(full))
-            failures = list(dict.fromkeys(await writers.finish()))
-        notes = dict.fromkeys(
-            (spec.key for spec in sections if spec.is_custom), "The stored evidence has nothing on this."
-        )
-        content = laid_out(order, full, writers.written, notes)
-        return briefing.model_copy(update={**content, "gaps": failures, "usage": trace.usage()})
+        prompt, trace = prompt_in_use(workspace, prompt), Trace()
+        if meeting.sample and not prompt.offer:
+            prompt = with_sample_seller(prompt)
+        assignment = Assignment.of(meeting, prompt, tuple(person.name for person in evidence.people))
+        custom = (spec.key for spec in assignment.sections if spec.is_custom)
+        material = Material(assignment, evidence, {}, dict.fromkeys(custom, "The stored evidence has nothing on this."))
+        if settings.has_model:
+            async with aclosing(Model(settings, cache, trace)) as model:
+                writers = Writers(model, prompt.system, assignment, evidence.day, settings.budget_tokens, trace)
+                private = await writers.select(company, ours, private=True)
+                shown = await writers.select(company, public, private=False, beside=private)
+                await writers.write(company, [*private, *shown], "private", "public", "all")
+                material = await replace(material, written=writers.written, gaps=writers.failures).edited(writers)
+        return briefing.model_copy(update={**material.fields(), "usage": trace.usage()})
 
     async def both() -> list[Briefing]:
         return list(await asyncio.gather(write(current_prompt(workspace)), write(draft)))
 
     return asyncio.run(both())
-
-
-def _as_pages(evidence: Evidence) -> list[Page]:
-    """The stored public passages, for a section that the briefing did not have."""
-    passages = [passage for fact in (*evidence.profile, *evidence.news) for passage in fact.passages]
-    passages += [passage for found in evidence.topics.values() for passage in found]
-    passages += [passage for _, found in evidence.public().answers for passage in found]
-    passages += [passage for person in evidence.public_people for passage in person.passages]
-    by_url: dict[str, list[Passage]] = defaultdict(list)
-    for passage in dict.fromkeys(passages):
-        by_url[passage.url or ""].append(passage)
-    return [
-        Page(url, found[0].title, published=found[0].date, blocks=tuple(Block(passage.text) for passage in found))
-        for url, found in by_url.items()
-    ]

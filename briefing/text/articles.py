@@ -1,4 +1,4 @@
-"""A page as a piece of writing: its headline, its date and its running text."""
+"""A page as a piece of writing: its headline and its date."""
 
 import datetime as dt
 import re
@@ -7,10 +7,8 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from briefing.text import fold, words
-from briefing.text.companies import PIECE_LENGTH, within_limits
-from briefing.text.dates import DATELINE, find_dates, month_number
+from briefing.text.dates import DATELINE, find_dates
 from briefing.text.domains import domain_of, label_of, path_of
-from briefing.text.sensitive import is_instruction
 from briefing.text.terms import is_japanese
 from briefing.text.vocabulary import says, word_set
 from tools.web.page import Block, Page
@@ -21,9 +19,6 @@ TITLE_BREAK = re.compile(r" [-–—·•»/] | ?(?:[|｜]|::) ?|: ")
 _GREETING = re.compile(r"^(?:welcome to|about|willkommen bei|über|bienvenue chez|bienvenidos? a) ", re.I)
 _UPDATED = re.compile(r"updated|modified|aktualisiert|mis à jour|actualizado|更新|©", re.I)
 _FIRST_PUBLISHED = re.compile(r"(?:first|originally) (?:published|appeared|posted)|erstmals (?:am|ver)", re.I)
-_FILED = re.compile(r"/((?:19|20)\d\d)[/-](?:0\d|1[0-2])(?:[/-]|$)")
-_MONTH_LINE = re.compile(r"(?:Posted|Published)?:? ?(?:in )?(\w{3,10})\.?,? ((?:19|20)\d\d)")
-_POINTS_ON = re.compile(r"(?:following|below|next \w+)\W*$|:$")
 _DATE_LINE_LENGTH = 90
 _NEAR_HEADLINE = 8
 _MAX_TITLE = 300
@@ -41,16 +36,6 @@ def is_general(url: str) -> bool:
     """A home or about page, which speaks of the whole company."""
     last = path_of(url).lower().removesuffix("index.html").rstrip("/").rpartition("/")[2]
     return is_home(url) or says("prose", "about_paths", text=last)
-
-
-def is_forum(url: str) -> bool:
-    """Where anybody may write anything."""
-    return label_of(domain_of(url)) in word_set("sites", "forums") or path_says(url, "forum")
-
-
-def is_advert(page: Page) -> bool:
-    """For one job, which is no news."""
-    return any(says("prose", "job_adverts", text=block.text[:600]) for block in article_of(page).body[:12])
 
 
 def length_in_words(text: str) -> int:
@@ -116,14 +101,6 @@ class Article:
         return None if self._is_wiki else min(filter(None, days), default=None)
 
     @cached_property
-    def filed_in(self) -> int | None:
-        """The year of a story that gives no day: from an address such as /2016/05/story, or a line "May 2016"."""
-        top = self._top or 0
-        lines = (_MONTH_LINE.fullmatch(block.text) for block in self.body[top : top + 3])
-        printed = next((int(line[2]) for line in lines if line and month_number(line[1])), None)
-        return int(filed[1]) if (filed := _FILED.search(path_of(self.url))) else printed
-
-    @cached_property
     def _is_wiki(self) -> bool:
         """Kept up to date, though stamped with the day of its first draft."""
         return domain_of(self.url).startswith("wiki")
@@ -148,26 +125,6 @@ class Article:
         signed = {day for line in datelines if line and line[0][0].isalpha() for day in find_dates(line[0])}
         return signed.pop() if len(signed) == 1 and not self.published else None
 
-    @cached_property
-    def paragraphs(self) -> list[tuple[str, str]]:
-        """Running text, each with the heading above it. Not menus, teasers, testimonials or readers' comments."""
-        found: dict[str, str] = {}
-        heading = text = ""
-        # Above a story's headline there is only the site's own furniture.
-        start = self._top if self._top and length_in_words(self.body[self._top].text) > 3 else 0
-        for block in self.body[0 if is_home(self.url) else start :]:
-            dictated = _POINTS_ON.search(text[-30:]) and is_instruction(text)
-            text = block.text[:PIECE_LENGTH]
-            if text in found or block.quoted or dictated:
-                continue
-            if text[-1] not in ".。" and (block.kind == "heading" or (len(text) < 50 and block.kind == "text")):
-                heading = text
-            elif says("prose", "other_voices", text=heading):
-                continue
-            elif length_in_words(text) > 4 and sum(len(link.text) for link in block.links) < 0.7 * len(text):
-                found[text] = heading
-        return [(text, found[text]) for text in within_limits(found)]
-
     def is_story(self, own: bool) -> bool:
         """Written on one day, as opposed to a standing page that its site happens to stamp with a date."""
         if is_home(self.url) or self._is_wiki:
@@ -175,7 +132,7 @@ class Article:
         if not own:
             return True
         headline = fold(self.headline)
-        reports = says("topics", "event", "appointment", text=headline) and "team" not in headline
+        reports = says("prose", "event", "appointment", text=headline) and "team" not in headline
         return self._is_filed or (reports and length_in_words(headline) > 2) or bool(self._printed_date)
 
 

@@ -11,7 +11,7 @@ from briefing.text import joined, shorten
 from briefing.ui import parts
 from briefing.ui.session import acting
 
-GOAL_NOTICE = "This steers the web research, so keep confidential details out of it."
+GOAL_NOTICE = "This stays private. Only a few general words from it are searched for."
 
 
 def show_choices(briefing_id: str, briefing: Briefing) -> None:

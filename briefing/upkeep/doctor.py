@@ -26,7 +26,7 @@ from briefing.errors import BriefingError
 from briefing.logs import without_secrets
 from briefing.policy import Policy
 from briefing.service.connection_tests import try_model, try_search
-from briefing.settings import Capacity, Settings
+from briefing.settings import Capacity, Seller, Settings
 from briefing.store.briefings import unfinished
 from briefing.store.tables.workers import workers
 from briefing.store.vault import KEY_VARIABLE
@@ -39,7 +39,7 @@ from tools.openapi.request import HttpRequest
 
 Verdict = Literal["ok", "note", "failed"]
 Said = str | tuple[Verdict, str]
-GROUPS = (Settings, Policy, Access, CrmRetention, SingleSignOn, CalendarOptions, Capacity)
+GROUPS = (Settings, Policy, Access, CrmRetention, SingleSignOn, CalendarOptions, Capacity, Seller)
 SILENT_AFTER = dt.timedelta(seconds=15)
 LEAST_FREE_BYTES = 500_000_000
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from briefing.text import words
 from briefing.text.names import same_given_name
+from briefing.verify.arithmetic import rounds_to
 from briefing.verify.parties import name_runs
 from briefing.verify.sources import Sources
 from briefing.verify.tokens import Reading, Token
@@ -25,6 +27,7 @@ def unknown_details(tokens: Iterable[Token], sources: Sources) -> Iterator[str]:
             known = any(_covers(each.address, token.address) for each in sources.tokens if each.address)
         elif token.figure:
             known = bool(sources.matches(token)) or sources.implies(token) or _counts_a_list(token, sources)
+            known = known or _is_share(token, sources)
         else:
             known = not token.name or _knows_name(token, sources)
         if not known:
@@ -33,6 +36,18 @@ def unknown_details(tokens: Iterable[Token], sources: Sources) -> Iterator[str]:
 
 def _covers(known: str, said: str) -> bool:
     return said in (known, known.split("/")[0].split("@")[-1]) or known.startswith((f"{said}/", f"{said}?"))
+
+
+def _is_share(token: Token, sources: Sources) -> bool:
+    """53% for "212 of 400"."""
+    if not (said := token.quantity) or said.unit != "%":
+        return False
+    for part, whole in pairwise(sources.figures):
+        is_pair = part.sentence is whole.sentence and any(each.plays("of") for each in whole.before(3))
+        few, many = (each.quantity.values[0] if each.quantity else 0 for each in (part, whole))
+        if is_pair and 0 < few < many and rounds_to(said, 100 * few / many):
+            return True
+    return False
 
 
 def _counts_a_list(token: Token, sources: Sources) -> bool:

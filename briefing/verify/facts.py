@@ -1,10 +1,12 @@
 """The checks of a stated fact, in the order that gives the most telling reason."""
 
-import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from briefing.text import words
+from briefing.text.sentences import sentences
 from briefing.verify import details, figures, meaning, subjects, substance, titles
+from briefing.verify.reading import read
 from briefing.verify.sources import Sources
 from briefing.verify.tokens import Reading
 
@@ -12,8 +14,10 @@ LONGEST_CLAIM = 2_000  # characters; a bullet has about 200
 LONGEST_SOURCES = 50_000
 
 
-def objection(claim: str, passages: Sequence[str]) -> str | None:
-    """Why `passages` do not support `claim`, or None if nothing speaks against it."""
+def objection(claim: str, passages: Sequence[str], offer: str = "") -> str | None:
+    """Why `passages` do not support `claim`, or None. A claim that speaks of us may rest on `offer`, what we sell."""
+    if offer and any(token.plays("we") for token in read(claim[:LONGEST_CLAIM]).tokens):
+        passages = [*passages, offer]
     if reason := unfit(claim, passages):
         return reason
     if not any(map(str.strip, passages)):
@@ -53,17 +57,12 @@ CHECKS = (
     figures.wrong_figures,
     figures.swapped_ends,
     substance.unsaid_verb,
+    substance.swapped_words,
 )
 
 
 def is_copied(claim: str, passages: Sequence[str]) -> bool:
-    """Whether the claim is a passage from its start, cut off or repeated."""
-    return any(_copies(claim, passage) for passage in passages)
-
-
-def _copies(claim: str, passage: str) -> bool:
-    said, source = claim.rstrip(" .…").split(), passage.split()
-    if not said or not source:
-        return False
-    copied = (source * (len(said) // len(source) + 1))[: len(said)]
-    return said[:-1] == copied[:-1] and said[-1].rstrip(",;:") == re.sub(r"[.,;:]+$", "", copied[-1])
+    """Whether the claim is a passage's opening sentences, whole. Half a sentence can say something else."""
+    said = " ".join(claim.split()).rstrip(".")
+    openings = (accumulate(sentences(" ".join(one.split())), "{} {}".format) for one in passages if said[:20] in one)
+    return any(said == opening.rstrip(".") for some in openings for opening in some)

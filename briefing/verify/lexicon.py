@@ -104,6 +104,15 @@ def lexicon(language: str) -> Lexicon:
     return Lexicon(dict(exact), dict(stems), dict(phrases))
 
 
+@lru_cache(maxsize=1024)
+def synonyms(word: str) -> tuple[str, ...]:
+    """The English words that can stand for a folded one."""
+    english = lexicon(ENGLISH)
+    senses = english.senses(word, stem(word, ENGLISH))
+    precise = {sense for sense in senses if sense.startswith(("word.", "count.", "amount.", "event."))}
+    return tuple(other for other, theirs in english.exact.items() if precise & theirs)
+
+
 @cache
 def _listed_words() -> dict[str, set[str]]:
     return {language: {flat(word) for _, _, word in _entries(language)} for language in LANGUAGES[:4]}

@@ -32,17 +32,18 @@ class Quantity:
         return self.unit not in ("", ORDINAL) or self.scale >= 10**6
 
     def follows_from(self, source: "Quantity") -> bool:
-        if self.unit != source.unit and not _units_agree(self.unit, source.unit):
+        in_unstated_currency = not source.unit and source.scale >= 10**6 and self.unit not in ("%", ORDINAL)
+        if self.unit != source.unit and not _units_agree(self.unit, source.unit) and not in_unstated_currency:
             return False
         if source.year:
             return source.values[0] in self.values
-        return any(self._fits(said, true, source.bound) for said in self.values for true in source.values)
+        return any(self.fits(said, true, source.bound) for said in self.values for true in source.values)
 
-    def _fits(self, said: float, true: float, source_bound: str) -> bool:
+    def fits(self, said: float, true: float, source_bound: str = "") -> bool:
         sides = {self.bound, source_bound}
         if "over" in sides and sides & {"under", "nearly"}:
             return False
-        if isclose(said, true):
+        if isclose(said, true, rel_tol=1e-12):
             return True
         if self.bound == "over":
             return said < true < 1.5 * said

@@ -18,9 +18,11 @@ _SOUNDS = str.maketrans("kzy", "cci")
 
 
 class Sources:
-    def __init__(self, passages: Sequence[str]) -> None:
-        self.readings = [read(passage) for passage in passages]
-        self.language = max(self.readings, key=lambda each: len(each.text)).language if passages else ENGLISH
+    def __init__(self, passages: Sequence[str], context: Sequence[str] = ()) -> None:
+        """`context` supports a claim as the passages do, but has no say in what their language is."""
+        self.readings = [read(passage) for passage in (*passages, *context)]
+        longest = max(self.readings[: len(passages)], key=lambda each: len(each.text), default=None)
+        self.language = longest.language if longest else ENGLISH
         self.text = "\n".join(reading.text for reading in self.readings)
         self.tokens = [token for reading in self.readings for token in reading.tokens]
         self.figures = [token for token in self.tokens if token.figure]

@@ -34,6 +34,21 @@ def unsaid_verb(claim: Reading, sources: Sources) -> Iterator[str]:
         yield absent(verb)
 
 
+def swapped_words(claim: Reading, sources: Sources) -> Iterator[str]:
+    """A copy of the sources but for one word, which stands in the place of theirs: "gas utilities" for "water"."""
+    new = [token for token in claim.tokens if token.content and not sources.gives(token.root)]
+    if len(new) != 1 or sources.matches(token := new[0]) or sources.resembles(token, claim):
+        return
+    for lead, noun in zip(token.before(1), token.after(1), strict=False):
+        if token.name or token.has("light.") or lead.plays("the", "be") or not noun.content or noun.gap != " ":
+            return
+        for theirs in sources.gives(noun.word):
+            other, *earlier = theirs.before(4) or [theirs]
+            is_replaced = other.content and theirs.gap == " " and not any(map(other.supports, claim.tokens))
+            if is_replaced and any(each.word == lead.word for each in earlier):
+                yield f"the sources say “{other.text} {theirs.text}”, not “{token.text} {noun.text}”"
+
+
 def unsaid_words(tokens: Sequence[Token], claim: Reading, sources: Sources, fewest: int = 1) -> Iterator[str]:
     """`fewest` is how many new words it takes to object."""
     said = [token for token in tokens if token.content or token.figure]

@@ -1,5 +1,6 @@
 """Conversations under a briefing and on their own: keeping, sharing and deleting them."""
 
+import asyncio
 import datetime as dt
 import threading
 
@@ -8,17 +9,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from briefing.agent.bullets import Ledger
 from briefing.chat import service, store
 from briefing.chat.answers import assemble, check_reply
 from briefing.chat.records import Conversation, Turn
 from briefing.documents import Passage
 from briefing.errors import BadInput, Forbidden, NotFound, OverLimit
+from briefing.events import Trace
+from briefing.llm.messages import ModelError
+from briefing.llm.passages import NumberedPassages
 from briefing.sample import sample_meetings
 from briefing.service.briefings import delete_briefing, get_briefing
 from briefing.store.tables.cache import cache
 from briefing.store.tables.chat import turns
 from briefing.users import LOCAL_USER
+from briefing.verify.checker import Checker
 from tests.chat.chat_support import MAYA, briefing_id, cite, converse, script, seen_by_model, settle, texts
 from tests.conftest import NOW
 from tests.fakes.model import call, model_error
@@ -171,6 +175,15 @@ def test_questions_count_against_the_daily_cap_and_bad_ones_do_not(world):
     assert len(service.list_conversations(world.workspace, LOCAL_USER)) == 1
 
 
+class _Unavailable:
+    async def ask(self, *_):
+        raise ModelError("It is down.")
+
+
+def checked_by_words(reply, numbered):
+    return asyncio.run(check_reply(Checker(_Unavailable(), Trace(), dt.date(2027, 1, 11), ""), reply, numbered))
+
+
 @pytest.mark.parametrize(
     ("line", "kept"),
     [
@@ -184,20 +197,20 @@ def test_questions_count_against_the_daily_cap_and_bad_ones_do_not(world):
     ],
 )
 def test_one_record_s_figure_is_not_given_for_another(line, kept):
-    ledger = Ledger()
+    numbered = NumberedPassages()
     records = (
         "Open deal with Tarn Weaving: Dye line · Amount: $41,000",
         "Open deal with Pellow Freight: Cold store · Amount: $22,500",
         "Weather for Leeds: temperature now 14 °C",
         "Weather for Porto: temperature now 21.5 °C",
     )
-    ledger.show(Passage(text, origin="own_api") for text in records)
-    assert check_reply(line, ledger, "", "").is_empty != kept
+    numbered.show(Passage(text, origin="own_api") for text in records)
+    assert checked_by_words(line, numbered).is_empty != kept
 
 
 @given(st.lists(st.sampled_from(["Acme", "employs", "40", "90", "people", ".", "[s1]", "[s7]", "\n", "-", "<b>", "!"])))
 def test_whatever_a_model_writes_each_line_is_cited_and_holds_no_new_number(pieces):
-    ledger = Ledger()
-    ledger.show([Passage("Acme employs 40 people.", "https://acme.example/")])
-    answer = assemble(check_reply(" ".join(pieces), ledger, "", ""), False, "", [])
+    numbered = NumberedPassages()
+    numbered.show([Passage("Acme employs 40 people.", "https://acme.example/")])
+    answer = assemble(checked_by_words(" ".join(pieces), numbered), False, "", [])
     assert all(bullet.sources == ["s1"] and "90" not in bullet.text for bullet in answer.bullets)

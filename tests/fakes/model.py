@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from briefing.resources import data_table
 from tests.fakes.server import FakeServer, Reply
 
 MODEL_KEY = "model-test-key"
@@ -22,6 +23,15 @@ class Asked:
     body: dict = field(repr=False)
 
     @property
+    def part(self):
+        """The title of the part that a writer is asked for."""
+        return "".join(re.findall(r"(?m)^Your part: (.+)", self.text))
+
+    def cite(self, *phrases):
+        """The ids of the first passages that hold these."""
+        return "".join(f"[{next(id_ for id_, text in self.passages.items() if one in text)}]" for one in phrases)
+
+    @property
     def passages(self):
         return dict(re.findall(r"(?m)^\[(s\d+)\] (.+)", "\n".join([self.text, *self.outputs])))
 
@@ -35,10 +45,11 @@ def model_error(status, **error):
 
 
 def faithful(asked):
-    """Asks for no research, and repeats the first passages."""
+    """Asks for no research, and repeats the first whole sentences."""
     if asked.tools:
         return "Done"
-    return "\n".join(f"- {text} [{id_}]" for id_, text in list(asked.passages.items())[:3])
+    whole = ((part, id_) for id_, text in asked.passages.items() for part in text.split(" / ") if part.endswith("."))
+    return "\n".join(f"- {text} [{id_}]" for text, id_ in list(whole)[:3]) or "None"
 
 
 class ModelServer(FakeServer):
@@ -48,6 +59,10 @@ class ModelServer(FakeServer):
         super().__init__()
         self.mind = faithful
         self.asked = []
+        self.judge = None
+        """Takes a line and the text of its passages, and says whether it holds. With none, a second look fails."""
+        self.looks = []
+        """The second looks, which are not among `asked`."""
         self.native_tools = True
         """If not, it refuses a request with tools as Ollama does, and writes its calls as text."""
         self.about = {}
@@ -67,8 +82,12 @@ class ModelServer(FakeServer):
             if asked.tools:
                 return model_error(400, message="registry.ollama.ai/library/tiny:latest does not support tools")
             asked = _read_prompted(asked)
-        self.asked.append(asked)
-        said = self.mind(asked)
+        if "Judge each line" in asked.text:
+            self.looks.append(asked)
+            said = _verdicts(asked, self.judge) if self.judge else "I like them all."
+        else:
+            self.asked.append(asked)
+            said = self.mind(asked)
         if isinstance(said, Reply):
             return said
         if not self.native_tools and not isinstance(said, str):
@@ -81,6 +100,16 @@ class ModelServer(FakeServer):
         """Answer what the fake internet gets for `host`."""
         others = internet.answer
         internet.answer = lambda request: (self.answer if f"//{host}/" in request.url else others)(request)
+
+
+def _verdicts(asked, judge):
+    controls = {row["text"]: row["holds"] for row in data_table("prompts/controls.toml")["line"]}
+    verdicts = []
+    for number, line, cited in re.findall(r"(?m)^(\d+)\. (.+?) ((?:\[s\d+\])*)$", asked.text):
+        passages = " ".join(asked.passages[id_] for id_ in re.findall(r"s\d+", cited))
+        holds = controls[line] if line in controls else judge(line, passages)
+        verdicts.append(f"{number} {'yes' if holds else 'no, it is not so'}")
+    return "\n".join(verdicts)
 
 
 def _read_prompted(asked):

@@ -49,6 +49,7 @@ def test_a_conversation_from_another_server_goes_on_with_or_without_tools(world,
 
 def test_a_whole_briefing_is_written(world):
     world.model.mind = lambda asked: "\n".join(f"- {text} [{id_}]" for id_, text in asked.passages.items()) or "Done"
+    world.model.judge = lambda line, passages: True
     briefing = world.brief("Ann Lee")
     assert briefing.usage.model_calls > 1
     assert any("tunnel kilns" in bullet.text for bullet in bullets(briefing))
@@ -103,7 +104,7 @@ def test_a_reply_that_was_cut_off_keeps_its_whole_lines_only(world, wire):
         }
         return server.Reply(bodies.get(wire, {"choices": [{"finish_reason": "length", "message": {"content": text}}]}))
 
-    world.model.mind = in_turn(cut_off("- They sell kilns.\n- They will buy"), cut_off("- They will buy"))
+    world.model.mind = in_turn(cut_off("- They sell kilns.\n- They will buy"), *[cut_off("- They will buy")] * 2)
     assert ask(world, "One").text == "- They sell kilns."
-    with pytest.raises(ModelError, match="cut off"):
+    with pytest.raises(ModelError, match="reply was empty"):
         ask(world, "Two")

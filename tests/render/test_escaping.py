@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from briefing.agent.citations import plain
 from briefing.meeting import Meeting
 from briefing.render.html import body_html, header_html
 from briefing.render.markdown import escape, to_markdown
 from briefing.result import Briefing, Bullet, Person, Section, Source
+from briefing.text.markup import plain
 
 PIECES = [
     *"*_`[]()<>!#$|~&\\-+=:. \n\"'",

@@ -1,10 +1,14 @@
 import pytest
+from sqlalchemy import insert
 
 from briefing.errors import BadInput, Forbidden
 from briefing.prompt import SectionSpec, Template, built_in_sections, default_prompt
-from briefing.saved.prompts import current_prompt, prompt_history, restore_prompt, save_prompt
+from briefing.resources import data_table
+from briefing.saved.prompts import current_prompt, prompt_history, prompt_in_use, restore_prompt, save_prompt
 from briefing.service.briefings import list_briefings
+from briefing.service.offer import draft_offer
 from briefing.service.trials import try_prompt
+from briefing.store.tables.settings import prompt_versions
 from briefing.users import LOCAL_USER, User
 from tests.fakes.model import faithful
 from tests.world import SECRET, SITE, bullets, fill_crm, shown
@@ -59,8 +63,8 @@ def test_a_template_orders_the_sections_and_its_own_section_sees_nothing_private
     world.use_model()
     briefing = world.brief("Ann Lee", changes={"template": "short"})
     assert [section.title for section in briefing.sections] == ["Channels", "Who you are meeting"]
-    assert "resellers in Poland" in briefing.sections[0].bullets[0].text
-    assert not any(SECRET in asked.text for asked in world.model.asked)
+    assert "resellers in Poland" in " ".join(bullet.text for bullet in briefing.sections[0].bullets)
+    assert not any(SECRET in asked.text for asked in world.model.asked if asked.part == "Channels")
 
 
 def test_a_draft_is_tried_on_stored_evidence_and_is_still_checked(world):
@@ -80,3 +84,46 @@ def test_a_draft_is_tried_on_stored_evidence_and_is_still_checked(world):
     assert tried.usage.dropped_bullets == 1
     assert "Zorg" not in shown(tried)
     assert (len(world.internet.requests), current_prompt(world.workspace).version) == (requests, 0)
+
+
+def test_a_prompt_saved_before_the_playbook_gains_the_new_sections_and_keeps_its_edits(workspace):
+    earlier = data_table("prompts/earlier.toml")
+    sections = [{"key": key, "title": key, "instruction": text} for key, text in earlier["instructions"].items()]
+    edited = {"company": "Only their products.", "news": "", "plan": earlier["plans"]["Renewal"]}
+    sections = [one | {"instruction": edited.get(one["key"], one["instruction"])} for one in sections[1:]]
+    content = {"system": earlier["system"], "offer": "Valves", "templates": [{"name": "Ours", "sections": sections}]}
+    with workspace.db.begin() as db:
+        db.execute(insert(prompt_versions).values(version=1, author="Noor", saved_at=workspace.now(), content=content))
+    prompt, defaults = current_prompt(workspace), built_in_sections()
+    got = {spec.key: spec.instruction for spec in prompt.templates[0].sections}
+    assert list(got) == list(defaults)[1:]
+    assert (got["company"], got["news"], got["history"]) == (
+        "Only their products.",
+        "",
+        defaults["history"].instruction,
+    )
+    assert "risk of losing them" in got["plan"] != edited["plan"]
+    assert (prompt.offer, prompt.system) == ("Valves", default_prompt().system)
+    without_read = Template(name="Ours", sections=tuple(s for s in prompt.templates[0].sections if s.key != "read"))
+    save_prompt(workspace, LOCAL_USER, changed(prompt, templates=(without_read,)))
+    assert current_prompt(workspace).templates == (without_read,)
+
+
+def test_the_environment_says_what_we_sell_without_changing_what_was_saved(world):
+    save_prompt(world.workspace, LOCAL_USER, changed(default_prompt(), offer="Valves"))
+    world.set(BRIEFING_OFFER="Sensors")
+    assert (prompt_in_use(world.workspace).offer, current_prompt(world.workspace).offer) == ("Sensors", "Valves")
+    world.set(BRIEFING_OFFER="x" * 4001)
+    with pytest.raises(BadInput, match="BRIEFING_OFFER"):
+        prompt_in_use(world.workspace)
+
+
+def test_what_we_sell_is_drafted_from_our_own_website(world):
+    assert "builds tunnel kilns" in draft_offer(world.workspace, LOCAL_USER, "www.ostravakilns.example")
+    world.use_model(lambda asked: "We sell tunnel kilns." if "brick and tile" in asked.text else "")
+    assert draft_offer(world.workspace, LOCAL_USER, SITE) == "We sell tunnel kilns."
+    assert not current_prompt(world.workspace).offer
+    with pytest.raises(BadInput, match=r"nowhere\.example could not be read"):
+        draft_offer(world.workspace, LOCAL_USER, "nowhere.example")
+    with pytest.raises(Forbidden):
+        draft_offer(world.workspace, User("kim", "Kim", "rep"), SITE)

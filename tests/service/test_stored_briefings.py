@@ -83,9 +83,11 @@ def test_notes_after_the_meeting_reach_the_next_briefing_and_its_plan(world):
     world.brief("Ann Lee")
     edits.add_note(*latest(world), "Ann wants a pilot on kiln 4.")
     later(world, days=20)
-    [note] = bullets(world.brief("Ann Lee"), "history")
-    assert (note.text, note.private) == ("Your notes: Ann wants a pilot on kiln 4. (11 January 2027)", True)
-    assert [bool(asked.tools) for asked in world.model.asked if "kiln 4" in asked.text] == [False]
+    [note] = (bullet for bullet in bullets(world.brief("Ann Lee")) if "kiln 4" in bullet.text)
+    assert note.private
+    readers = [asked for asked in world.model.asked if "kiln 4" in asked.text]
+    assert {"History with us", "Plan for the call"} <= {asked.part for asked in readers}
+    assert not any(asked.tools for asked in readers)
     assert "kiln 4" not in shown(world.brief("Ann Lee", user=KIM))
 
 
@@ -99,7 +101,7 @@ def test_attached_documents_are_private_sources(world):
     world.use_model()
     briefing = world.brief("Rhea Dunn")
     assert briefing.attendees[0].title == "Plant Director"
-    assert "$310,000" in bullets(briefing, "documents")[0].text
+    assert "$310,000" in shown(briefing)
     assert {(s.url, s.title) for s in briefing.sources if s.origin == "document"} == {(None, "tender.txt")}
     assert not any(
         "Heron" in asked.text or "Plant Director" in asked.text for asked in world.model.asked if asked.tools
@@ -112,7 +114,7 @@ def test_attached_documents_are_private_sources(world):
 def test_the_public_export_holds_nothing_from_or_shaped_by_the_crm(world, form):
     fill_crm(world.workspace)
     world.use_model(
-        lambda asked: "- Ask about kilns once more. [s1]" if "the call with" in asked.text else faithful(asked)
+        lambda asked: "- Ask about kilns once more. [s1]" if asked.part == "Plan for the call" else faithful(asked)
     )
     assert "once more" in shown(world.brief("Ann Lee", goal="Displace the incumbent"))
     text = export_briefing(*latest(world), form, public=True).content.decode()
@@ -164,7 +166,7 @@ def test_daily_caps_hold_for_each_rep_and_the_team(any_workspace, internet, mode
     with pytest.raises(OverLimit, match="The team's daily cap of 3"):
         world.brief(user=KIM)
     [day] = usage_report(any_workspace, LOCAL_USER, 7).days.values()
-    assert (day["briefing"], day["searches"]) == (3, 2)
+    assert (day["briefing"], day["searches"]) == (3, 4)
     later(world, days=1)
     assert world.brief().status == "ready"
 

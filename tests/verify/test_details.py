@@ -108,10 +108,31 @@ def test_a_quotation_is_word_for_word():
     assert "word for word" in objection('"Downtime is our largest cost," she said.', passages)
 
 
-@given(st.integers(1, 40))
-def test_a_passage_cut_off_or_repeated_supports_itself(length):
-    passage = "Orla will not spend $40 million on a second plant in Tyler, its former CEO said."
-    assert objection(" ".join((passage.split() * 3)[:length]), [passage]) is None
+def test_only_whole_sentences_of_a_passage_support_themselves():
+    passage = "Orla will not spend $40 million on a plant, its former CEO said. It has debts."
+    assert objection("Orla will not spend $40 million on a plant, its former CEO said.", [passage]) is None
+    assert objection("Orla raised $40.", ["Orla raised $40 million."]) == "“$40” is not in the sources"
+
+
+@pytest.mark.parametrize(
+    ("claim", "passage", "holds"),
+    [
+        ("Orla makes valves for gas utilities.", "Orla makes steel valves for municipal water utilities.", False),
+        ("Robert agreed to the savings.", "Sent Robert the savings analysis.", False),
+        ("They approved $370,000.", "Our price floor is $370,000.", False),
+        ("53% of seats are in use.", "212 of 400 seats are in use.", True),
+        ("63% of seats are in use.", "212 of 400 seats are in use.", False),
+        ("Inventory was $23.5 billion.", "Inventory was 23,451 million.", True),
+    ],
+)
+def test_a_near_miss_is_told_from_a_figure_that_follows(claim, passage, holds):
+    assert (objection(claim, [passage]) is None) == holds
+
+
+def test_only_a_claim_about_us_may_rest_on_what_we_sell():
+    passages, offer = ["Orla loses hours to downtime."], "Our sensors cut downtime by 30%."
+    assert objection("Our sensors cut downtime by 30%.", passages, offer) is None
+    assert objection("Orla cut downtime by 30%.", passages, offer)
 
 
 def test_what_cannot_be_checked_is_refused_with_the_cause():

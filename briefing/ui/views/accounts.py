@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from briefing.agent.citations import Citations
 from briefing.crm.dossier import read_dossier
 from briefing.crm.history import account_history
 from briefing.crm.lookup import StoredAccount, get_account, suggest_accounts
 from briefing.crm.wording import money
+from briefing.engine.citations import Citations
 from briefing.meeting import MAX_NAME_CHARACTERS
 from briefing.render.html import Citer, tag
 from briefing.saved import documents

@@ -8,7 +8,7 @@ from briefing.crm.lookup import StoredAccount, contacts_of, suggest_accounts
 from briefing.meeting import MAX_NAME_CHARACTERS, checked_meeting, typed_attendees
 from briefing.render.html import tag
 from briefing.sample import sample_meetings
-from briefing.saved.prompts import current_prompt
+from briefing.saved.prompts import prompt_in_use
 from briefing.service.briefings import list_briefings
 from briefing.service.preparing import start_briefing
 from briefing.settings import Settings
@@ -17,12 +17,13 @@ from briefing.text.names import parse_attendee, same_person, split_attendees
 from briefing.ui import parts
 from briefing.ui.corrections import GOAL_NOTICE
 from briefing.ui.invite import show_invite_upload
+from briefing.ui.offer import ask_for_offer
 from briefing.ui.session import acting
 
 SUGGESTED_ACCOUNTS, SUGGESTED_CONTACTS = 4, 8
 
 workspace, user = acting()
-state = st.session_state
+state, prompt = st.session_state, prompt_in_use(workspace)
 
 
 def pick_account(account: StoredAccount) -> None:
@@ -82,7 +83,7 @@ with st.expander("Website, goal or questions (optional)"):
     website = st.text_input("Website", key="website", placeholder="acme.com")
     goal = st.text_area("Goal or questions", key="goal", placeholder="Agree the renewal. Do they use SAP?", height=80)
     st.caption(GOAL_NOTICE)
-    templates = [template.name for template in current_prompt(workspace).templates]
+    templates = [template.name for template in prompt.templates]
     template = st.selectbox("Kind of meeting", templates) if len(templates) > 1 else ""
 
 with st.container(horizontal=True, wrap=False):  # beside the button, so that it never moves under a click
@@ -96,6 +97,8 @@ if pressed:
         parts.open_briefing(start_briefing(workspace, user, meeting))
 
 st.space()
+if user.is_admin and not prompt.offer:
+    ask_for_offer()
 with st.expander("Start from a calendar invite, or a list", icon=":material/event:"):
     show_invite_upload()
 if not Settings.load(workspace).search_key:

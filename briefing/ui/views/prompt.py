@@ -1,5 +1,7 @@
 """The admin's prompt: edit a draft, try it, publish it, and go back to an earlier version."""
 
+from functools import partial
+
 import streamlit as st
 
 from briefing.prompt import Prompt, default_prompt
@@ -7,10 +9,17 @@ from briefing.render.html import body_html
 from briefing.saved import prompts
 from briefing.service.briefings import list_briefings
 from briefing.service.trials import try_prompt
-from briefing.settings import Settings
+from briefing.settings import Seller, Settings
 from briefing.ui import parts
+from briefing.ui.offer import PLACEHOLDER, draft_from_website
 from briefing.ui.section_editor import bound, change_draft, draft, edit_templates, replace_draft
 from briefing.ui.session import acting
+
+PLAYBOOK_HINTS = {
+    "proof": "One on each line: a customer, and the result that they had.",
+    "competitors": "One on each line: a rival, and where we win or lose against them.",
+    "objections": "One on each line: an objection, and our best answer.",
+}
 
 workspace, user = acting()
 user.require_admin()
@@ -42,20 +51,34 @@ def show_conflict() -> None:
         st.button("Keep my draft", on_click=change_draft, kwargs={"version": published.version})
 
 
-def edit_texts() -> None:
-    st.text_area(
-        "What we sell",
-        draft().offer,
-        height=120,
-        placeholder="Your products, who buys them, and why. The plan for the call is tied to this.",
-        **bound("offer", lambda text: change_draft(offer=text.strip())),
-    )
+def edit_offer() -> None:
+    st.caption("Searches, Why now, the news and the plan are all chosen by this. Writers of public sections see it.")
+    if fixed := Seller.from_environment(workspace):
+        st.text_area("What we sell", fixed["offer"], height=160, disabled=True)
+        st.caption(f"{Seller.variable('offer')} sets this.")
+        return
+    draft_from_website(lambda text: replace_draft(draft().model_copy(update={"offer": text})))
+    binding = bound("offer", lambda text: change_draft(offer=text.strip()))
+    st.text_area("What we sell", draft().offer, height=160, placeholder=PLACEHOLDER, **binding)
+
+
+def change_playbook(part: str, text: str) -> None:
+    change_draft(playbook=draft().playbook.model_copy(update={part: text.strip()}))
+
+
+def edit_playbook() -> None:
+    st.caption("Our read and the plan draw on this. It is private: no search or public export gets any of it.")
+    for part, title, text in draft().playbook.parts():
+        st.text_area(
+            title, text, height=150, placeholder=PLAYBOOK_HINTS.get(part), **bound(part, partial(change_playbook, part))
+        )
+
+
+def edit_system() -> None:
     st.text_area(
         "System prompt", draft().system, height=220, **bound("system", lambda text: change_draft(system=text.strip()))
     )
-    with st.container(horizontal=True):
-        st.button("Reset the system prompt", on_click=reset, args=("system",))
-        st.button("Reset what we sell", on_click=reset, args=("offer",))
+    st.button("Reset the system prompt", on_click=reset, args=("system",))
 
 
 def show_trial() -> None:
@@ -102,8 +125,8 @@ with st.container():
     if overtaken := draft().version != published.version:
         show_conflict()
 for tab, show in zip(
-    st.tabs(["Instructions", "Templates and sections", "Try it", "Versions"]),
-    (edit_texts, edit_templates, show_trial, show_versions),
+    st.tabs(["What we sell", "Playbook", "System prompt", "Templates and sections", "Try it", "Versions"]),
+    (edit_offer, edit_playbook, edit_system, edit_templates, show_trial, show_versions),
     strict=True,
 ):
     with tab, parts.errors_shown():

@@ -1,1 +1,0 @@
-"""Research and writing: everything between a meeting and its briefing."""

@@ -1,0 +1,32 @@
+"""Logged emails without what mail systems add and repeat."""
+
+import re
+from functools import cache
+
+from briefing.resources import data_table
+
+_REPEATED_CHARACTERS = 40
+"""A shorter line, such as "Still on hold.", can be written twice and be news both times."""
+
+
+def without_banners(body: str) -> list[str]:
+    """Its lines, less warnings about outside senders, legal footers and empty headers."""
+    lines = (" ".join(line.split()) for line in body.splitlines())
+    return [line for line in lines if line and not _banner().search(line.lstrip("> "))]
+
+
+def without_repeats(lines: list[str], seen: set[str]) -> list[str]:
+    """Less the signatures and quoted replies that are in `seen`, which takes in these lines."""
+    keyed = [(line, line.lstrip("> ")) for line in lines]
+    fresh = [
+        line
+        for line, key in keyed
+        if key and not (key in seen and (line.startswith(">") or len(key) >= _REPEATED_CHARACTERS))
+    ]
+    seen.update(key for _, key in keyed)
+    return fresh
+
+
+@cache
+def _banner() -> re.Pattern[str]:
+    return re.compile("|".join(data_table("mail.toml")["banners"]), re.IGNORECASE)

@@ -1,0 +1,120 @@
+"""Evidence and checked lines as the fields of a briefing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from briefing.engine.citations import as_source
+from briefing.engine.editor import Edits, edit
+from briefing.engine.layout import Layout
+from briefing.engine.writers import Writers
+from briefing.meeting import Meeting
+from briefing.research.evidence import Evidence
+from briefing.research.target import Target
+from briefing.result import Briefing, Choice, Moment, Person
+from briefing.sections import section_for
+from briefing.sections.base import Assignment, Written
+from briefing.sections.people import part_of
+from briefing.sections.since import Changes
+from briefing.text import joined
+from briefing.text.markup import plain
+
+
+@dataclass(frozen=True)
+class Prepared:
+    briefing: Briefing
+    public: Briefing | None = None
+    """The same meeting, laid out from public evidence alone."""
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that a briefing is laid out from."""
+
+    assignment: Assignment
+    evidence: Evidence
+    written: Mapping[str, Written]
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """By key, why a section is empty."""
+    gaps: Sequence[str] = ()
+    changes: Changes | None = None
+    edits: Edits = field(default_factory=Edits)
+
+    async def edited(self, writers: Writers | None) -> "Material":
+        """Only a model whose second look could be trusted gets to edit."""
+        if not writers or not any(one.facts and one.judged for one in self.written.values()):
+            return self
+        company, day = self.evidence.company.name, self.evidence.day
+        return replace(
+            self, edits=await edit(writers.model, self._layout().draft(), company, writers.meeting(True), day)
+        )
+
+    def fields(self) -> dict[str, Any]:
+        layout, evidence = self._layout(), self.evidence
+        timeline = evidence.history.timeline if evidence.history else []
+        parts = [part_of(name, self.written) for name in self.assignment.attendees]
+        return {
+            "sections": layout.sections(self.notes, self.edits),
+            "sources": layout.citations.sources,
+            "attendees": people_of(evidence, parts),
+            "timeline": [Moment(date=one.date, label=one.label, text=plain(one.text)) for one in timeline if one.date],
+            "alerts": [plain(person.alert.text) for person in evidence.people if person.alert],
+            "gaps": list(self.gaps),
+        }
+
+    def _layout(self) -> Layout:
+        return Layout(self.assignment, self.evidence, self.written, self.gaps, self.changes)
+
+
+def public_version(briefing: Briefing, material: Material, gaps: Sequence[str]) -> Briefing:
+    """Built up from what is public rather than cut down from the whole, so that nothing can be overlooked."""
+    sections = [spec for spec in material.assignment.sections if section_for(spec).in_public_export]
+    public = Material(
+        replace(material.assignment.public(), sections=sections),
+        material.evidence.public(),
+        {name: result for name, result in material.written.items() if not result.private},
+        material.notes,
+        gaps,
+        # The editor saw private lines too, so all that is taken from it is which public line repeats another.
+        edits=Edits(repeats=material.edits.repeats),
+    )
+    return Briefing(
+        status="ready",
+        meeting=Meeting(company=briefing.company, start=briefing.meeting.start, sample=briefing.meeting.sample),
+        company=briefing.company,
+        domain=briefing.domain,
+        prepared_at=briefing.prepared_at,
+        **public.fields(),
+    )
+
+
+def people_of(evidence: Evidence, parts: Sequence[str] = ()) -> list[Person]:
+    """`parts` are their parts in the decision."""
+    return [
+        Person(
+            name=plain(person.name),
+            status=person.status,
+            title=plain(person.title) or None,
+            as_of=person.as_of,
+            email=person.email or None,
+            phone=person.phone or None,
+            linkedin=person.linkedin or None,
+            role=parts[index].lower() or None if parts else None,
+            note=plain(person.note),
+            pages=sorted(person.pages),
+            ruled_out=[as_source(passage) for passage in person.ruled_out],
+        )
+        for index, person in enumerate(evidence.people)
+    ]
+
+
+def account_choices(target: Target) -> list[Choice]:
+    return [
+        Choice(name=one.name, detail=joined(", ", one.industry, one.location), domain=one.domain, account_id=one.id)
+        for one in target.match.candidates
+    ]
+
+
+def unresearched(target: Target) -> list[Person]:
+    return [Person(name=plain(attendee.name), status="not_found") for attendee in target.attendees]

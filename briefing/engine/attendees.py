@@ -1,0 +1,123 @@
+"""Bringing together what the web, the CRM, the rep and the model's reading say of each attendee."""
+
+import asyncio
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from briefing.crm.history import History
+from briefing.crm.lookup import is_attendee
+from briefing.documents import Document, Passage
+from briefing.people.reading import is_same_job, read_roles
+from briefing.people.sightings import Sighting
+from briefing.people.verdict import Finding, Known, assess, full_name
+from briefing.research.pages import page_document, result_document
+from briefing.research.target import Settled, Target
+from briefing.saved.documents import DOCUMENT_DOMAIN
+from briefing.text.companies import Company
+from briefing.text.domains import host_of, page_key
+from briefing.text.names import Attendee, same_person
+from briefing.verify.checker import Checker
+from tools.web.page import Page
+
+
+@dataclass
+class Attendees:
+    target: Target
+    today: dt.date
+    history: History | None = None
+    attached: Sequence[Page] = ()
+    _read: dict[Attendee, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
+    _same_job: dict[tuple[str, str], bool | None] = field(default_factory=dict)
+    _shown: set[str] = field(default_factory=set)
+
+    def names(self, found: Settled | None = None) -> tuple[str, ...]:
+        company, pages = (found.company, found.pages) if found else (Company(self.target.name), ())
+        return tuple(full_name(one, company, pages, self._known(one).contact) for one in self.target.attendees)
+
+    def findings(self, found: Settled) -> tuple[list[Finding], list[Finding]]:
+        """By all that we know, and by the web alone."""
+        pairs = [self._findings(attendee, found) for attendee in self.target.attendees]
+        return [ours for ours, _ in pairs], [public for _, public in pairs]
+
+    async def read_records(self, checker: Checker, documents: Sequence[Document]) -> None:
+        """Mail and notes tell of moves too. The contacts' own fields need no reading."""
+        dated = [one for one in documents if one.origin != "crm" or (one.date and one.title != "CRM contact")]
+        await self._read_roles(checker, Company(self.target.name), self.names(), dated)
+
+    async def read_web(self, checker: Checker, found: Settled) -> None:
+        """Those pages and results that have not been read yet."""
+
+        def documents() -> list[Document]:
+            pages = [page_document(page, found.company.owns(page.url), with_asides=True) for page in found.pages]
+            read = {page_key(page.url) for page in found.pages}
+            hits = {page_key(hit.url): hit for hit in found.hits if page_key(hit.url) not in read}
+            return [one for one in (*pages, *map(result_document, hits.values())) if one.url not in self._shown]
+
+        new, names = await asyncio.to_thread(lambda: (documents(), self.names(found)))
+        self._shown.update(document.url or "" for document in new)
+        await self._read_roles(checker, found.company, names, new)
+
+    async def compare_titles(self, checker: Checker, people: Sequence[Finding]) -> None:
+        """A title that was only reworded is no news."""
+        pairs = sorted({(one.crm_title, one.title) for one in people if one.crm_title} - self._same_job.keys())
+        answers = await asyncio.gather(*(is_same_job(checker.model, *pair) for pair in pairs))
+        self._same_job.update(zip(pairs, answers, strict=True))
+
+    async def _read_roles(
+        self, checker: Checker, company: Company, names: Sequence[str], documents: Sequence[Document]
+    ) -> None:
+        read = await read_roles(checker, company, names, documents)
+        for attendee, name in zip(self.target.attendees, names, strict=True):
+            self._read[attendee] += read[name]
+
+    def _findings(self, attendee: Attendee, found: Settled) -> tuple[Finding, Finding]:
+        known, company, hits = self._known(attendee), found.company, found.hits
+        read = sorted(self._read[attendee], key=lambda sighting: sighting.passage.private)
+        by_web, on_web = Known(rejected_urls=known.rejected_urls), [one for one in read if not one.passage.private]
+        public = assess(attendee, company, found.pages, hits, by_web, self.today, on_web)
+        if known == by_web and read == on_web and not self.attached:
+            return public, public
+        arguments = (attendee, company, [*found.pages, *self.attached], hits, known, self.today, read)
+        ours = assess(*arguments)
+        if (same_job := self._same_job.get((ours.crm_title, ours.title))) is not None:
+            ours = assess(*arguments, same_job)
+        return _with_private_files(ours), public
+
+    def _known(self, attendee: Attendee) -> Known:
+        corrections = [one for one in self.target.corrections if one.person and same_person(one.person, attendee.name)]
+        rejections = [one.wrong_urls for one in corrections if one.kind == "not_person"]
+        contacts = self.history.contacts if self.history and () not in rejections else []
+        fitting = [entry for entry in contacts if is_attendee(attendee, entry[0].name, entry[0].email)]
+        by_address = [entry for entry in fitting if attendee.email and entry[0].email.lower() == attendee.email]
+        fitting = by_address or fitting
+        # "J. Okoro" may fit both Jane and John. Two records of one person are no such doubt.
+        one_person = all(same_person(entry[0].name, fitting[0][0].name) for entry in fitting[1:])
+        contact, passage = fitting[0] if fitting and one_person else (None, None)
+        return Known(
+            contact=contact,
+            contact_passage=passage,
+            title=next((one.title for one in corrections if one.kind == "title"), ""),
+            rejected_urls=frozenset(url for urls in rejections for url in urls),
+        )
+
+
+def _with_private_files(person: Finding) -> Finding:
+    """Attached files are read like pages. Their passages lose the made-up address, and say where they are from."""
+
+    def private(passages: Iterable[Passage]) -> tuple[Passage, ...]:
+        return tuple(replace(one, url=None, origin="document") if _is_file(one.url) else one for one in passages)
+
+    return replace(
+        person,
+        proof=private(person.proof),
+        ruled_out=private(person.ruled_out),
+        background=tuple(replace(fact, passages=private(fact.passages)) for fact in person.background),
+        alert=person.alert and replace(person.alert, passages=private(person.alert.passages)),
+        pages=tuple(url for url in person.pages if not _is_file(url)),
+    )
+
+
+def _is_file(url: str | None) -> bool:
+    return host_of(url or "") == DOCUMENT_DOMAIN

@@ -1,0 +1,85 @@
+"""What a rep's earlier briefings on the same company hand on: their evidence, and the notes taken afterwards."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, func, or_, select
+
+from briefing.crm.lookup import StoredAccount
+from briefing.documents import Document, Passage
+from briefing.research.evidence import Evidence
+from briefing.store.tables.briefings import briefings, edits, revisions
+from briefing.store.workspace import Workspace
+from briefing.text.companies import Company
+from briefing.text.splitting import split_passages
+from briefing.users import User
+
+MOST_NOTES = 200
+Recalled = tuple[Evidence | None, tuple[Document, ...]]
+
+
+@cache
+def _shape() -> TypeAdapter[Evidence]:
+    return TypeAdapter(Evidence)
+
+
+def pack(evidence: Evidence) -> bytes:
+    return zlib.compress(_shape().dump_json(evidence.compact()), 1)
+
+
+def unpack(packed: bytes) -> Evidence:
+    stored = json.loads(zlib.decompress(packed))
+    evidence = _shape().validate_python(stored)
+    if "documents" in stored:
+        return evidence
+    # Release 0.1.0 kept no documents, only the passages that it had picked.
+    passages = TypeAdapter(list[Passage]).validate_python(list(_passages_in(stored)))
+    return replace(evidence, documents=list(map(Document.of, dict.fromkeys(passages))))
+
+
+def _passages_in(stored: object) -> Iterator[object]:
+    if isinstance(stored, dict) and "origin" in stored:
+        yield stored
+    elif isinstance(stored, dict):
+        yield from _passages_in([value for key, value in stored.items() if key not in ("ruled_out", "unsure")])
+    elif isinstance(stored, list):
+        for inner in stored:
+            yield from _passages_in(inner)
+
+
+@dataclass
+class Memory:
+    workspace: Workspace
+    user: User
+    briefing_id: str
+    sample: bool
+
+    def recall(self, account: StoredAccount | None, company: Company) -> Recalled:
+        same: ColumnElement[bool] = briefings.c.domain.in_(company.domains)
+        if account:
+            same = or_(briefings.c.account_id == account.id, same & (briefings.c.account_id == ""))
+        theirs = same & (briefings.c.owner_id == self.user.id) & (briefings.c.sample == self.sample)
+        return self._last_evidence(theirs), self._notes(theirs)
+
+    def _last_evidence(self, theirs: ColumnElement[bool]) -> Evidence | None:
+        """Refresh compares with the revision before it. A correction goes on comparing with the same as before."""
+        own = revisions.c.briefing_id == self.briefing_id
+        with self.workspace.db.connect() as db:
+            refreshed = db.scalar(select(func.max(revisions.c.number)).where(own, revisions.c.refresh)) or 0
+            query = select(revisions.c.evidence).join(briefings).where(theirs, revisions.c.evidence.is_not(None))
+            query = query.where(~own | (revisions.c.number < refreshed))
+            packed = db.scalar(query.order_by(revisions.c.finished_at.desc(), revisions.c.number.desc()).limit(1))
+        return unpack(packed) if packed else None
+
+    def _notes(self, theirs: ColumnElement[bool]) -> tuple[Document, ...]:
+        query = select(edits.c.content, edits.c.made_at).join(briefings).where(theirs, edits.c.kind == "note")
+        query = query.where(briefings.c.id != self.briefing_id).order_by(edits.c.id.desc()).limit(MOST_NOTES)
+        with self.workspace.db.connect() as db:
+            rows = db.execute(query).all()
+        zone = self.workspace.now().tzinfo
+        notes = ((split_passages(row.content["text"].splitlines()), row.made_at.astimezone(zone)) for row in rows)
+        return tuple(Document("rep", "Your notes", texts, date=moment.date()) for texts, moment in notes)

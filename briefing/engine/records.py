@@ -1,0 +1,51 @@
+"""Our own documents on an account: the CRM's, the rep's notes and the attached files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from briefing.crm.accounts import StoredAccount
+from briefing.crm.documents import MOST_ACTIVITIES, account_documents
+from briefing.crm.history import History
+from briefing.documents import Document, Fact
+from briefing.policy import Policy
+from briefing.research.pages import attached_document
+from briefing.settings import Settings
+from briefing.store.workspace import Workspace
+from briefing.text import shorten
+from briefing.users import User
+from tools.web.page import Page
+
+DRAFT_NOTES, DRAFT_NOTE_CHARACTERS = 2, 600
+NOTES_WITHHELD = "The text of notes and emails is kept from the model, so it could not tell the deal's story."
+
+
+@dataclass(frozen=True)
+class Records:
+    documents: Sequence[Document]
+    notes: Sequence[Fact]
+    """The latest of the rep's notes, as a briefing with no model shows them."""
+    notes_withheld: bool
+    gaps: Sequence[str]
+
+
+def private_documents(
+    workspace: Workspace,
+    user: User,
+    account: StoredAccount | None,
+    history: History | None,
+    notes: Sequence[Document],
+    attached: Sequence[Page],
+) -> Records:
+    """`notes` come newest first."""
+    with_notes = Policy.load(workspace).notes_to_model or not Settings.load(workspace).has_model
+    documents, gaps = list[Document](), list[str]()
+    if account and history:
+        documents, is_cut = account_documents(workspace, user, account, history, with_notes)
+        gaps += [f"Only the latest {MOST_ACTIVITIES:,} activities were read."] * is_cut
+    gaps += [NOTES_WITHHELD] * bool(not with_notes and (account or notes))
+    documents += [*(reversed(notes) if with_notes else ()), *map(attached_document, attached)]
+    latest = [
+        Fact(shorten(" ".join(note.texts), DRAFT_NOTE_CHARACTERS), note.passages[:2], note.title, note.date)
+        for note in notes[:DRAFT_NOTES]
+    ]
+    return Records(documents, latest, not with_notes, gaps)

@@ -1,0 +1,324 @@
+"""From a meeting to its briefing."""
+
+import asyncio
+import datetime as dt
+import re
+from collections.abc import Coroutine, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from briefing.crm.history import account_history
+from briefing.crm.sync import refresh_account
+from briefing.documents import Document
+from briefing.engine.assembly import Material, Prepared, account_choices, people_of, public_version, unresearched
+from briefing.engine.attendees import Attendees
+from briefing.engine.memory import Memory
+from briefing.engine.records import private_documents
+from briefing.engine.writers import Writers
+from briefing.events import Drafted, Stage, Trace
+from briefing.llm.messages import ModelError
+from briefing.llm.model import Model
+from briefing.meeting import Meeting
+from briefing.research import gaps
+from briefing.research.asks import MAX_ASKS
+from briefing.research.evidence import Evidence
+from briefing.research.inquiry import research_request
+from briefing.research.links import ranked_links
+from briefing.research.loop import Budget, run_loop
+from briefing.research.opening import Opening
+from briefing.research.pages import web_documents
+from briefing.research.session import Research, home_page
+from briefing.research.target import Settled, Target, resolve, settle
+from briefing.research.tools import ResearchTools
+from briefing.research.topics import safe_topics, suggested_topics
+from briefing.research.web import LiveWeb
+from briefing.result import Briefing, Choice
+from briefing.sample import SampleWeb, load_sample, with_sample_seller
+from briefing.saved.documents import document_pages
+from briefing.saved.prompts import prompt_in_use
+from briefing.sections.base import Assignment
+from briefing.sections.since import changes_between
+from briefing.settings import Settings
+from briefing.store.cache import Cache
+from briefing.store.workspace import Workspace
+from briefing.text.companies import Company
+from briefing.users import User
+
+LOOP_EXCERPT_CHARACTERS = 1_500
+"""The loop needs only enough of a page to decide where to look next. The writers get all of it."""
+_ADDRESS = re.compile(r"https?://[^\s<>\"]*[\w/]")
+T = TypeVar("T")
+
+
+async def prepare(workspace: Workspace, user: User, meeting: Meeting, trace: Trace, briefing_id: str) -> Prepared:
+    trace.emit(Stage("Looking in the CRM", 0.05))
+    if meeting.sample:
+        await asyncio.to_thread(load_sample, workspace, user)
+    with trace.call("crm", meeting.company) as call:
+        target = await asyncio.to_thread(resolve, workspace, user, meeting)
+        call.outcome = target.match.account.label if target.match.account else target.match.reason
+    async with aclosing(await asyncio.to_thread(_Run, workspace, user, meeting, target, trace, briefing_id)) as run:
+        return await run.prepare()
+
+
+class _Run:
+    def __init__(
+        self, workspace: Workspace, user: User, meeting: Meeting, target: Target, trace: Trace, briefing_id: str
+    ) -> None:
+        self.workspace, self.user, self.meeting, self.target, self.trace = workspace, user, meeting, target, trace
+        self.today, self.prompt = workspace.today(), prompt_in_use(workspace)
+        if meeting.sample:
+            self.prompt = with_sample_seller(self.prompt)
+        self.settings = settings = Settings.load(workspace)
+        cache = Cache(workspace, dt.timedelta(hours=settings.cache_hours), briefing_id, meeting.refresh)
+        web = SampleWeb(self.today) if meeting.sample else LiveWeb(settings, cache, self.today, meeting.background)
+        self.research = Research(web, trace)
+        self.opening = Opening(self.research, target, self.prompt.offer, settings.page_seconds / 2)
+        self.model = Model(settings, cache, trace, meeting.background) if settings.has_model else None
+        self.memory = Memory(workspace, user, briefing_id, meeting.sample)
+        self.attendees = Attendees(target, self.today)
+        self.assignment = Assignment.of(meeting, self.prompt, self.attendees.names())
+        self.writers: Writers | None = None
+
+        self.found = Settled(Company(target.name, target.domains))
+        self.evidence = Evidence(self.found.company, self.today)
+        self.earlier: Evidence | None = None
+        self.gaps: list[str] = []
+        """Those that may tell of private sources."""
+        self._tasks: list[asyncio.Task[Any]] = []
+
+    async def prepare(self) -> Prepared:
+        match = self.target.match
+        if match.candidates and not match.account:
+            return self._ambiguous(match.reason, account_choices(self.target))
+
+        self.trace.emit(Stage("Searching and reading", 0.15))
+        records = self._start(self._read_records())
+        topics = self._start(self._topics(records))
+        ours = self._start(self._write_from_records(records))
+        await self.opening.run(topics)
+        await self._settle()
+        if self.found.choices:  # a slow page may still settle it
+            await self.research.finish()
+            await self._settle()
+        if self.found.choices:
+            return self._ambiguous(self.found.question, self.found.choices)
+        await self.opening.complete(self.found.company)
+        await self._settle(final=True)
+        await records
+        pages = await self._take_in_web()
+
+        self.trace.emit(Stage("Writing, and looking for what is missing", 0.55))
+        looking = self._start(self._let_model_look(await topics))
+        if self.writers:
+            await self._write_from_web(self.writers, pages, await ours)
+        received = await looking
+        await self.research.finish()
+        await self._settle(final=True)
+        if (late := [*await self._take_in_web(), *self._add(received)]) and self.writers:
+            await self._write_from_web(self.writers, late, [], late=True)
+        await asyncio.gather(*self._tasks)
+        if self.writers:
+            await self._assess()
+            await self.attendees.compare_titles(self.writers.checker(self.target.name), self.evidence.people)
+            await self._assess()
+        self.trace.emit(Stage("Editing", 0.9))
+        return await self._finished()
+
+    async def aclose(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.research.aclose()
+        if self.model:
+            await self.model.aclose()
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+        self._tasks.append(task := asyncio.create_task(work))
+        return task
+
+    async def _read_records(self) -> list[Document]:
+        """Show what is stored at once, then take what the CRM service says now."""
+        workspace, user, account = self.workspace, self.user, self.target.match.account
+        if account:
+            arguments = (workspace, user, account, self.target.attendees, self.today)
+            self.evidence = replace(self.evidence, history=await asyncio.to_thread(account_history, *arguments))
+            self._show_draft()
+            self.attendees.attached = await asyncio.to_thread(document_pages, workspace, user, account.id)
+            if problem := await asyncio.to_thread(refresh_account, workspace, user, account):
+                self.gaps.append(problem)
+            elif account.external_ids:
+                self.evidence = replace(self.evidence, history=await asyncio.to_thread(account_history, *arguments))
+            self.attendees.history = self.evidence.history
+        self.assignment = replace(self.assignment, attendees=self.attendees.names())
+        if self.model:
+            budget, system = self.settings.budget_tokens, self.prompt.system
+            self.writers = Writers(
+                self.model, system, self.assignment, self.today, budget, self.trace, self._show_draft
+            )
+        return await self._recall() if account else []
+
+    async def _recall(self) -> list[Document]:
+        """The rep's earlier briefings and notes, and with them all our own documents."""
+        account, company = self.target.match.account, self.found.company
+        known = replace(company, domains=company.domains or self.target.mail_domains)
+        self.earlier, notes = await asyncio.to_thread(self.memory.recall, account, known)
+        history, attached = self.evidence.history, self.attendees.attached
+        records = await asyncio.to_thread(
+            private_documents, self.workspace, self.user, account, history, notes, attached
+        )
+        self.evidence = replace(self.evidence, notes=records.notes, notes_withheld=records.notes_withheld)
+        self.gaps += records.gaps
+        return self._add(records.documents)
+
+    async def _topics(self, records: "asyncio.Task[list[Document]]") -> list[str]:
+        name, offer, asks = self.target.name, self.prompt.offer, self.assignment.asks
+        goal = "" if self.meeting.private_goal else self.meeting.goal
+        wanted = self.model and self.research.can_search and (offer or goal)
+        suggested = await suggested_topics(self.model, name, offer, goal, asks) if self.model and wanted else []
+        return await asyncio.to_thread(safe_topics, suggested, name, offer, goal, asks, await records)
+
+    async def _write_from_records(self, records: "asyncio.Task[list[Document]]") -> Sequence[Document]:
+        """The private writers need nothing from the web, so they start first. Gives what they were shown."""
+        documents = await records
+        if self.model:
+            self.model.warm_up()
+        return await self._write_privately(documents)
+
+    async def _write_privately(self, documents: Sequence[Document]) -> Sequence[Document]:
+        if not self.writers or not documents:
+            return []
+        name = self.target.name
+        self._start(self.attendees.read_records(self.writers.checker(name), documents))
+        shown = self._add(await self.writers.select(name, documents, private=True))
+        self._start(self.writers.write(name, shown, "private"))
+        return shown
+
+    async def _write_from_web(
+        self, writers: Writers, documents: Sequence[Document], ours: Sequence[Document], late: bool = False
+    ) -> None:
+        name = self.found.company.name
+        if self.evidence.is_empty:
+            return
+        if not (late or self.target.match.account):  # only now is it known whose notes to recall
+            ours = await self._write_privately([one for one in self.evidence.documents if one.private])
+        self._start(self._read_titles(writers))
+        public = [document for document in documents if not document.private]
+        shown = self._add(await writers.select(name, public, private=False, beside=ours))
+        received = [document for document in documents if document.private]
+        self._start(writers.write(name, [*ours, *shown, *received], "public", "all", late=late))
+
+    async def _read_titles(self, writers: Writers) -> None:
+        checker = writers.checker(self.found.company.name)
+        await self.attendees.read_web(checker, self.found)
+        await self._assess()
+        await self.attendees.compare_titles(checker, self.evidence.people)
+
+    async def _settle(self, final: bool = False) -> None:
+        arguments = (self.research.hits, self.research.pages, self.research.moved)
+        found = await asyncio.to_thread(settle, self.target, *arguments)
+        if found.choices and final:  # a namesake turned up late: stay with the company that we began on
+            chosen = replace(self.target, domains=self.found.company.domains or (found.choices[0].domain,))
+            found = await asyncio.to_thread(settle, chosen, *arguments)
+        self.found = self.found if found.choices and final else found
+
+    async def _take_in_web(self) -> list[Document]:
+        """Gives the documents that are new."""
+        found, known = self.found, {(one.origin, one.url) for one in self.evidence.documents}
+        is_first = not self.evidence.public_people and not any(url for _, url in known)
+        documents = await asyncio.to_thread(web_documents, found.company, found.pages, found.hits)
+        new = [one for one in documents if (one.origin, one.url) not in known and (is_first or one.origin == "page")]
+        self.evidence = replace(self.evidence, company=found.company)
+        if is_first and not self.target.match.account:
+            await self._recall()
+        if self._add(new) or is_first:
+            await self._assess()
+        return new
+
+    def _add(self, documents: Sequence[Document]) -> list[Document]:
+        """Each takes the place of an earlier form of itself."""
+        held = {document.whole(): document for document in (*self.evidence.documents, *documents)}
+        self.evidence = replace(self.evidence, documents=list(held.values()))
+        return list(documents)
+
+    async def _assess(self) -> None:
+        people, public_people = await asyncio.to_thread(self.attendees.findings, self.found)
+        self.evidence = replace(self.evidence, people=people, public_people=public_people)
+        await asyncio.to_thread(self._material().fields)  # fills the caches of the drafts off the event loop
+        self._show_draft()
+
+    async def _let_model_look(self, topics: Sequence[str]) -> list[Document]:
+        """The pages that it reads join `research`. Gives what connected APIs answered."""
+        if not (model := self.model) or not self.settings.research_tokens:
+            return []
+        company, research, public = self.found.company, self.research, self.evidence.public()
+        typed = [] if self.meeting.private_goal else _ADDRESS.findall(self.meeting.goal)
+        research.offer([*map(home_page, company.domains), *typed])
+        await asyncio.gather(*map(research.read, typed[:MAX_ASKS]), return_exceptions=True)
+        tools = ResearchTools(
+            self.workspace, self.user, research, model, self.trace, LOOP_EXCERPT_CHARACTERS, self.meeting.sample
+        )
+        budget = Budget(self.settings.research_seconds or 0.75 * model.seconds, self.settings.research_tokens)
+        names, offer = [person.name for person in public.people], self.prompt.offer
+        links = await asyncio.to_thread(ranked_links, company, self.found.pages, names, offer, research.has_tried)
+        custom = [spec.topic for spec in self.assignment.sections if spec.is_custom]
+        request = research_request(public, offer, topics, custom, [link for link, _ in links])
+        try:
+            offered = [*tools.all(), *await tools.connected()]
+            if limit := await run_loop(model, self.prompt.system, [request], offered, budget):
+                self.gaps.append(f"The model's research stopped at {limit}.")
+        except ModelError as error:
+            self.gaps.append(f"{error} The model did no research of its own.")
+        self.gaps += tools.failures
+        return list(map(Document.of, dict.fromkeys(tools.received)))
+
+    def _material(self) -> Material:
+        changes = changes_between(self.earlier, self.evidence) if self.earlier else None
+        return Material(self.assignment, self.evidence, self.writers.written if self.writers else {}, changes=changes)
+
+    def _show_draft(self) -> None:
+        self.trace.emit(Drafted(self._ready(self._material())))
+
+    def _ambiguous(self, reason: str, choices: list[Choice]) -> Prepared:
+        message, people = f"{reason} Which do you mean?", unresearched(self.target)
+        return Prepared(self._headed(status="ambiguous", message=message, choices=choices, attendees=people))
+
+    async def _finished(self) -> Prepared:
+        target, research, writers = self.target, self.research, self.writers
+        evidence = self.evidence = gaps.with_doubts(self.evidence, research)
+        public_gaps = [*gaps.research_gaps(research, self.found), *(writers.gaps[False] if writers else ())]
+        failures = writers.failures if writers else [gaps.NO_MODEL]
+        # One reason is given once, although it stopped both the research and the writers.
+        ours = [gap for gap in self.gaps if not any(gap.partition(". ")[0] in failure for failure in failures)]
+        if (surplus := len(self.assignment.asks) - MAX_ASKS) > 0:
+            ours.append(f"Only the first {MAX_ASKS} asks were researched; {surplus} more were not.")
+        if evidence.is_empty:
+            message = gaps.what_would_help(target, evidence.company, research)
+            missing = [target.match.reason, *public_gaps, *ours]
+            return Prepared(
+                self._headed(status="insufficient", message=message, attendees=people_of(evidence), gaps=missing)
+            )
+        missing = list(dict.fromkeys([*public_gaps, *(writers.gaps[True] if writers else ()), *ours, *failures]))
+        material = replace(self._material(), notes=gaps.empty_section_notes(research, target), gaps=missing)
+        material = await material.edited(writers)
+        briefing = self._ready(material)
+        return Prepared(briefing, public_version(briefing, material, public_gaps), evidence)
+
+    def _ready(self, material: Material) -> Briefing:
+        return self._headed(status="ready", choices=account_choices(self.target), **material.fields())
+
+    def _headed(self, **fields: Any) -> Briefing:
+        company, match = self.evidence.company, self.target.match
+        return Briefing(
+            meeting=self.meeting,
+            company=company.name,
+            domain=company.domains[0] if company.domains else "",
+            account_id=match.account.id if match.account else "",
+            account_reason=match.reason if match.account and match.candidates else "",
+            prepared_at=self.workspace.now(),
+            prompt_version=self.prompt.version,
+            template=self.prompt.template(self.meeting.template).name,
+            usage=self.trace.usage(),
+            **fields,
+        )

@@ -1,0 +1,186 @@
+"""One model call for each job, all at once, and the check of what each wrote. Writers have no tools."""
+
+import asyncio
+import datetime as dt
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from briefing.documents import Document, Fact, Passage, passages_of
+from briefing.engine.reading import Reader, cost, window_tokens
+from briefing.events import Trace
+from briefing.llm.messages import ModelError, TooLong
+from briefing.llm.model import Model
+from briefing.llm.passages import NumberedPassages, says_nothing
+from briefing.llm.window import tokens
+from briefing.prompt import fill
+from briefing.sections import section_for
+from briefing.sections.base import Access, Assignment, Job, Written, job_text
+from briefing.text import joined, spell_date
+from briefing.text.splitting import split_passages
+from briefing.verify.checker import Checker
+
+JOB_TOKENS, BRIEFING_TOKENS = 1_700, 6_000
+"""Set aside from the budget for each job's instructions and check, and for the titles and the editing."""
+PRIVATE_SHARE = 0.62
+LEAST_LATE_TOKENS = 12_000
+INSTRUCTION_TOKENS = 900
+ROOM_WITHOUT_HISTORY = 1.7
+"""With no history to tell, the public sections get its words."""
+LATE_WORDS = 0.5
+UNJUDGED = "The model's second look could not be used, so its bullets were checked by their words alone."
+UNSUPPORTED = "The model wrote nothing that its sources support."
+_LABELLED = re.compile(r"([^:]{1,20}): *(.+)")
+
+
+@dataclass
+class Writers:
+    """Private documents come first, then public ones, then any that arrive late. `written` grows as jobs finish."""
+
+    model: Model
+    system: str
+    assignment: Assignment
+    today: dt.date
+    budget: int
+    trace: Trace
+    on_written: Callable[[], None] = lambda: None
+    gaps: dict[bool, list[str]] = field(default_factory=lambda: {True: [], False: []})
+    """By whether they tell of private documents."""
+    _written: dict[str, Written] = field(default_factory=dict)
+    _errors: list[str] = field(default_factory=list)
+    _spent: int = 0
+    _has_history: bool = False
+
+    def __post_init__(self) -> None:
+        specs = (spec for spec in self.assignment.sections if spec.instruction)
+        self._jobs = [job for spec in specs for job in section_for(spec).jobs(self.assignment, self.today)]
+
+    @property
+    def written(self) -> dict[str, Written]:
+        """By job. A model is believed that there is nothing to say only once it has shown that it can judge."""
+        is_trusted = any(one.facts and one.judged for one in self._written.values())
+        return {name: replace(one, judged=one.judged and is_trusted) for name, one in self._written.items()}
+
+    @property
+    def failures(self) -> list[str]:
+        results = self.written.values()
+        if self._errors:
+            return [f"{reason} The sources' own sentences stand in for the model's." for reason in self._errors]
+        if results and not any(one.facts for one in results):
+            return [f"{UNSUPPORTED} The sources' own sentences stand in for the model's."]
+        return [UNJUDGED] if any(one.facts and not one.judged for one in results) else []
+
+    async def select(
+        self, company: str, documents: Sequence[Document], private: bool, beside: Sequence[Document] = ()
+    ) -> Sequence[Document]:
+        """As much of them as their writers can be shown, `beside` others in the window."""
+        self._has_history |= private and bool(documents)
+        jobs = [job for job in self._jobs if job.access != "private" or self._has_history]
+        left = self.budget - BRIEFING_TOKENS - JOB_TOKENS * len(jobs) - self._spent
+        budget = max(int(left * PRIVATE_SHARE) if private else left, LEAST_LATE_TOKENS)
+        room = self._room - window_tokens(self._playbook_passages())
+        room = int(room * PRIVATE_SHARE) if private else room - window_tokens(passages_of(beside))
+        readers = await asyncio.to_thread(_readers, jobs, documents, "private" if private else "public")
+        selection = await self._reader(company, private).fit(documents, readers, budget, room)
+        self._spent += selection.spent
+        self.gaps[private] += selection.gaps
+        return selection.documents
+
+    async def write(self, company: str, documents: Sequence[Document], *access: Access, late: bool = False) -> None:
+        """Run the jobs of this access. Late documents add facts, but the judgement is not written again."""
+        jobs = [job for job in self._jobs if job.access in access and not (late and job.kind == "suggestion")]
+        await asyncio.gather(*(self._write(company, job, documents, late) for job in jobs))
+
+    def checker(self, company: str) -> Checker:
+        about = joined(", ", company, *self.assignment.attendees)
+        return Checker(self.model, self.trace, self.today, about, self.assignment.offer)
+
+    def meeting(self, private: bool) -> str:
+        known = self.assignment if private else self.assignment.public()
+        return joined(
+            "\n",
+            known.attendees and f"Attending: {', '.join(known.attendees)}",
+            known.offer and f"What we sell: {known.offer}",
+            known.goal and f"The rep's goal: {known.goal}",
+        )
+
+    @property
+    def _room(self) -> int:
+        return self.model.prompt_tokens - tokens(self.system + self.meeting(True)) - INSTRUCTION_TOKENS
+
+    def _reader(self, company: str, private: bool) -> Reader:
+        return Reader(self.model, company, self.meeting(private), private, self.today)
+
+    def _playbook_passages(self) -> list[Passage]:
+        parts = self.assignment.playbook.parts() if self.assignment.playbook else []
+        documents = (Document("playbook", title, split_passages(text.splitlines())) for _, title, text in parts)
+        passages = passages_of(documents)
+        return passages if window_tokens(passages) < self._room // 3 else []
+
+    async def _write(self, company: str, job: Job, documents: Sequence[Document], late: bool) -> None:
+        allowed = [one for one in documents if job.access in ("all", "private" if one.private else "public")]
+        shown = await asyncio.to_thread(job.select, allowed) if job.select else allowed
+        if not passages_of(shown):
+            return
+        scale = LATE_WORDS if late else ROOM_WITHOUT_HISTORY if job.access == "public" and not self._has_history else 1
+        job = replace(job, words=round(job.words * scale))
+        try:
+            try:
+                numbered, reply = await self._ask(company, job, shown)
+            except TooLong:  # the server has just told us its window
+                room = self._room - window_tokens(self._playbook_passages())
+                selection = await self._reader(company, job.access != "public").fit(shown, 1, self.budget, room)
+                numbered, reply = await self._ask(company, job, selection.documents)
+        except ModelError as error:
+            self._errors += [str(error)] * (str(error) not in self._errors)
+            return
+        private = job.access != "public"
+        lines = [line for text, cited in numbered.read(reply) if (line := _as_line(job, text, cited)).text]
+        goal = self.assignment.goal if private else ""
+        checked = await self.checker(company).check(lines, numbered.passages, f"Check {job.title}", goal)
+        is_whole = not checked.dropped and (bool(lines) or says_nothing(reply) or job.parse is not None)
+        result = Written(checked.kept, private, checked.judged, is_whole)
+        if earlier := self._written.get(job.name):
+            judged = all(one.judged for one in (earlier, result) if one.facts or one is earlier)
+            result = Written(earlier.facts + result.facts, private, judged, earlier.whole and result.whole)
+        self._written[job.name] = result
+        self.on_written()
+
+    async def _ask(self, company: str, job: Job, documents: Sequence[Document]) -> tuple[NumberedPassages, str]:
+        """Writers of one access share the start of the prompt, so that a server can cache it."""
+        numbered, labels = NumberedPassages(), ", ".join(job.labels)
+        playbook = self._playbook_passages() if job.kind == "suggestion" else []
+        others = (one for one in self._jobs if one.name != job.name and (one.access != "private" or self._has_history))
+        prompt = fill(
+            "write",
+            today=spell_date(self.today),
+            company=company,
+            meeting=self.meeting(job.access != "public"),
+            passages=numbered.show([*passages_of(documents), *playbook]),
+            others="; ".join(job_text(one.name, "brief") or one.title for one in others if _is_main(one)) + ".",
+            title=job.title,
+            instruction=joined(" ", job.instruction, labels and f"Open each line with one of these labels: {labels}."),
+            words=str(job.words),
+            grounding=job_text("grounding", job.kind),
+            form="- Label: text [s1]" if labels else job.form,
+        )
+        return numbered, (await self.model.ask(f"Write {job.title}", self.system, [prompt])).text
+
+
+def _is_main(job: Job) -> bool:
+    """The others seldom have anything to read, and a public writer is not to know that the rep asked something."""
+    return job.name not in ("asks", "documents", "systems")
+
+
+def _readers(jobs: Sequence[Job], documents: Sequence[Document], access: Access) -> float:
+    """How many times over the jobs would read these documents."""
+    size = max(cost(passages_of(documents)), 1)
+    reading = (job for job in jobs if job.access in (access, "all"))
+    return sum(cost(passages_of(job.select(documents))) / size if job.select else 1 for job in reading)
+
+
+def _as_line(job: Job, text: str, cited: Sequence[Passage]) -> Fact:
+    line = Fact(text, tuple(cited), kind=job.kind)
+    if (match := _LABELLED.fullmatch(text)) and match[1].capitalize() in job.labels:
+        return replace(line, label=match[1].capitalize(), text=match[2][:1].upper() + match[2][1:])
+    return job.parse(line) if job.parse else line

@@ -1,0 +1,48 @@
+"""All that a briefing is written from. It is stored with the briefing."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from briefing.crm.history import History
+from briefing.documents import Document, Fact
+from briefing.people.verdict import Finding
+from briefing.text.companies import Company
+
+
+@dataclass(frozen=True)
+class Evidence:
+    company: Company
+    day: dt.date
+    history: History | None = None
+    people: Sequence[Finding] = ()
+    """In the order of the attendees. Empty until the web has answered."""
+    public_people: Sequence[Finding] = ()
+    """The same, by the web alone."""
+    documents: Sequence[Document] = ()
+    notes: Sequence[Fact] = ()
+    """What the rep wrote after earlier meetings, newest first."""
+    notes_withheld: bool = False
+    """No model may see the text of notes and emails, so the documents lack it."""
+
+    @property
+    def is_empty(self) -> bool:
+        known_people = any(person.status in ("confirmed", "left") for person in self.people)
+        return not (self.history or self.notes or known_people or any(map(self._is_about_it, self.documents)))
+
+    def _is_about_it(self, document: Document) -> bool:
+        names_it = any(map(self.company.mentions, (document.title, *document.texts)))
+        return document.origin == "page" and (self.company.owns(document.url or "") or names_it)
+
+    def public(self) -> "Evidence":
+        """Built up from what is public, so that a new field stays out until it is named here."""
+        documents = [document for document in self.documents if not document.private]
+        return Evidence(self.company, self.day, None, self.public_people, self.public_people, documents)
+
+    def compact(self) -> "Evidence":
+        """Without the text that no writer was shown."""
+        blanked = (
+            replace(one, texts=tuple("" if at in one.unread else text for at, text in enumerate(one.texts)))
+            for one in self.documents
+        )
+        return replace(self, documents=[replace(one, unread=frozenset()) for one in blanked if one.url or one.passages])

@@ -1,0 +1,57 @@
+"""The few general words from the goal and from what we sell that may go to a search service."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from briefing.documents import Document
+from briefing.llm.messages import ModelError
+from briefing.llm.model import Model
+from briefing.prompt import fill
+from briefing.research.asks import MAX_ASKS, Ask
+from briefing.text import words
+from briefing.text.sentences import sentences
+from briefing.text.terms import terms
+from briefing.text.vocabulary import says
+
+OFFER_TOPICS, MOST_WORDS, MOST_CHARACTERS = 3, 3, 40
+_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][\w&+-]*(?: [A-ZÀ-Þ][\w&+-]*)*")
+_TOPIC = re.compile(r"(?im)^\W*topic\W*: *(.+)$")
+
+
+async def suggested_topics(model: Model, company: str, offer: str, goal: str, asks: Sequence[Ask]) -> list[str]:
+    """From a call that has no tools. They are not yet safe to send."""
+    count = OFFER_TOPICS + len(asks[:MAX_ASKS])
+    prompt = fill("topics", company=company, offer=offer or "not given", goal=goal or "not given", count=str(count))
+    with suppress(ModelError):  # the writers report what is wrong with the model
+        reply = await model.ask("Choose topics to search for", fill("exact"), [prompt])
+        return [topic.strip(' "*.') for topic in _TOPIC.findall(reply.text)][:count]
+    return []
+
+
+def safe_topics(
+    suggested: Sequence[str], company: str, offer: str, goal: str, asks: Sequence[Ask], private: Sequence[Document]
+) -> list[str]:
+    """The names in the rep's questions about them, then the suggested topics, less any that could give us away."""
+    parts = [sentence for line in goal.splitlines() for sentence in sentences(line)]
+    named = [name for ask in asks[:MAX_ASKS] if not _is_ours(ask.text) for name in _NAME.findall(ask.text)]
+    # A name that our own records hold may be a code name, or a rival whom we were told of in confidence.
+    held = terms(" ".join(text for document in private for text in (document.title, *document.texts))) if named else ()
+    asked = [name for name in named if terms(name).isdisjoint(held)]
+    withheld = terms(" ".join([*filter(_is_ours, parts), *(name for part in parts for name in _NAME.findall(part))]))
+    withheld -= terms(" ".join([offer, *asked]))
+    topics = {
+        terms(topic): topic
+        for topic in (*asked, *suggested)
+        if _is_general(topic) and terms(topic) - terms(company) and terms(topic).isdisjoint(withheld)
+    }
+    return list(topics.values())[: OFFER_TOPICS + len(asks[:MAX_ASKS])]
+
+
+def _is_ours(sentence: str) -> bool:
+    """It speaks of our side, or holds a figure."""
+    return any(map(str.isdigit, sentence)) or says("asks", "our_side", text=sentence.replace(" US", ""))
+
+
+def _is_general(topic: str) -> bool:
+    return len(words(topic)) <= MOST_WORDS and len(topic) <= MOST_CHARACTERS and not _is_ours(topic)

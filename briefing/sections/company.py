@@ -1,0 +1,30 @@
+"""The company: what it sells, its scale and its owner."""
+
+from briefing.documents import Fact
+from briefing.research.evidence import Evidence
+from briefing.sections.base import Assignment, Section, job_text, with_age
+from briefing.sections.news import is_recent
+from briefing.sections.quotes import best, quotes
+from briefing.text.articles import is_general
+
+DRAFT_LINES = 5
+
+
+class TheCompany(Section):
+    words = 55
+    in_public_export = True
+
+    def draft(self, assignment: Assignment, evidence: Evidence) -> list[Fact]:
+        company = evidence.company
+        standing = [one for one in evidence.documents if not one.private and not is_recent(one, evidence.day)]
+        facts = quotes(company, standing)
+
+        def prior(fact: Fact) -> float:
+            """A company says first, on its home or about page, what it most wants known."""
+            [passage] = fact.passages
+            is_introduction = company.owns(passage.url or "") and is_general(passage.url or "")
+            is_subject = any(start == 0 for start, _ in company.mentions(fact.text))
+            return is_introduction * (0.3 + 0.3 * (not passage.before)) + 0.3 * (is_subject and not passage.date)
+
+        chosen = best(facts, job_text("company", "keywords"), DRAFT_LINES, list(map(prior, facts)))
+        return [with_age(fact, evidence.day) for fact in chosen]

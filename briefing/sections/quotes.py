@@ -1,0 +1,84 @@
+"""Whole sentences of the sources, for a briefing with no model."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+from briefing.documents import Document, Fact
+from briefing.text import fold
+from briefing.text.articles import is_general, path_says
+from briefing.text.companies import Company
+from briefing.text.dates import DATELINE
+from briefing.text.domains import domain_of, label_of
+from briefing.text.markup import plain
+from briefing.text.ranking import best_first, relevance
+from briefing.text.sensitive import is_instruction, is_personal
+from briefing.text.sentences import sentences
+from briefing.text.vocabulary import phrases, says, word_set
+
+_CHARACTERS = range(30, 330)
+_QUOTATION_MARK = re.compile('["“”„«»「」]')
+_MOST_PASSAGES = 400
+
+
+def quotes(company: Company, documents: Sequence[Document]) -> list[Fact]:
+    return [fact for document in documents for fact in _quotes(company, document.whole())]
+
+
+def best(facts: Sequence[Fact], query: str, limit: int, priors: Sequence[float] | None = None) -> list[Fact]:
+    """Those that share the most with `query`. One that shares nothing needs a prior."""
+    scores = relevance(query, [fact.text for fact in facts])
+    scores = [score + prior for score, prior in zip(scores, priors, strict=True)] if priors else scores
+    ranked = {facts[at].text: facts[at] for at in best_first(scores) if scores[at]}
+    return [_in_their_words(fact) for fact in islice(filter(_is_fit, ranked.values()), limit)]
+
+
+@lru_cache(maxsize=512)
+def _quotes(company: Company, document: Document) -> list[Fact]:
+    """Sentences that stand alone, and that name the company or are on a page on which it describes itself."""
+    url = document.url or ""
+    if (
+        document.origin == "search"
+        or path_says(url, "legal")
+        or path_says(url, "forum")
+        or label_of(domain_of(url)) in word_set("sites", "forums")
+    ):
+        return []
+    is_own = company.owns(url) and not path_says(url, "voice")
+    speaks_of_itself = document.private or (is_own and is_general(url))
+
+    def is_about_it(sentence: str) -> bool:
+        if company.mentions(sentence):
+            return True
+        if is_own and not document.date and phrases("prose", "first_person").match(fold(sentence)):
+            return True
+        return speaks_of_itself and not phrases("prose", "leaning").match(fold(sentence))
+
+    return [
+        Fact(sentence, (passage,))
+        for passage in document.passages[:_MOST_PASSAGES]
+        for sentence in _whole_sentences(passage.text)
+        if is_about_it(sentence)
+    ]
+
+
+def _whole_sentences(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        # Inside a quotation anybody may be speaking.
+        own_words = plain(_QUOTATION_MARK.split(line)[0])
+        dateline = DATELINE.match(own_words)
+        for sentence in sentences(own_words[dateline.end() if dateline else 0 :]):
+            is_whole = sentence.endswith((".", "。")) and not sentence.endswith("..") and not sentence[0].islower()
+            if is_whole and len(sentence) in _CHARACTERS and "|" not in sentence:
+                yield sentence
+
+
+def _is_fit(fact: Fact) -> bool:
+    return not (says("prose", "boilerplate", text=fact.text) or is_instruction(fact.text) or is_personal(fact.text))
+
+
+def _in_their_words(fact: Fact) -> Fact:
+    """In a briefing "we" is the rep's own firm, so a source that says "we" is quoted."""
+    return replace(fact, text=f"“{fact.text}”") if says("prose", "first_person", text=fact.text) else fact

@@ -1,0 +1,23 @@
+"""Why now: what at the company bears on what we sell."""
+
+from briefing.documents import Fact
+from briefing.research.evidence import Evidence
+from briefing.sections.base import Assignment, Section, with_age
+from briefing.sections.news import is_recent
+from briefing.sections.quotes import best, quotes
+from briefing.text.terms import terms
+
+DRAFT_LINES, LEAST_SHARED_TERMS = 3, 2
+
+
+class WhyNow(Section):
+    words = 150
+    in_public_export = True
+
+    def draft(self, assignment: Assignment, evidence: Evidence) -> list[Fact]:
+        ours = terms(assignment.offer) - terms(evidence.company.name)
+        # Recent news has its own section.
+        standing = [one for one in evidence.documents if not one.private and not is_recent(one, evidence.day)]
+        facts = quotes(evidence.company, standing) if ours else []
+        fitting = [fact for fact in facts if len(terms(fact.text) & ours) >= LEAST_SHARED_TERMS]
+        return [with_age(fact, evidence.day) for fact in best(fitting, assignment.offer, DRAFT_LINES)]

@@ -1,0 +1,294 @@
+"""What the writers are shown, and what becomes of their lines."""
+
+import datetime as dt
+import re
+
+import pytest
+
+from briefing.events import Drafted, Dropped
+from briefing.render.html import body_html
+from tests.fakes.model import faithful, model_error
+from tests.fakes.server import Reply
+from tests.world import SITE, bullets, fill_crm, log, shown, writers
+
+QUOTE = "Ann says Brennor quoted 20% less, and asked us to keep it quiet."
+PROMISE = "I will send the payback figures to Ann by Friday."
+STORY = {
+    "History with us": [("Rival: Brennor has quoted 20% less; Ann told us in confidence.", "Brennor")],
+    "Promises, and the people who are not coming": [
+        ("We owe: payback figures to Ann; no record of delivery.", "payback")
+    ],
+    "Plan for the call": [
+        ("Aim: agree a date for the pilot.", "payback"),
+        ("Do not say: the rival's quote.", "Brennor"),
+    ],
+}
+
+
+@pytest.fixture
+def account(world):
+    fill_crm(world.workspace)
+    log(world.workspace, QUOTE, days_ago=200)
+    log(world.workspace, PROMISE, days_ago=40, kind="email")
+    for days in range(1, 8):
+        log(world.workspace, f"We have moved you to room {days}.", days_ago=days, kind="email")
+    return world
+
+
+def texts(briefing, key):
+    return [bullet.text for bullet in bullets(briefing, key)]
+
+
+def number_of(asked, phrase):
+    return re.search(rf"(?m)^(\d+)\*? .*{phrase}", asked.text)[1]
+
+
+def with_editor(lines, commands):
+    """`commands` takes a function that gives the number of the line with a phrase."""
+    write = writers(lines)
+    return lambda asked: commands(lambda phrase: number_of(asked, phrase)) if "Edit it." in asked.text else write(asked)
+
+
+def dropped(world):
+    return {event.text: event.reason for event in world.events if isinstance(event, Dropped)}
+
+
+def test_the_whole_history_is_read_uncut_and_in_order_without_what_mail_adds(account):
+    long_note = " ".join(f"Point {n} of the review was agreed." for n in range(120))
+    log(account.workspace, long_note, days_ago=300)
+    banner = "CAUTION: This email came from outside the company. Do not click links."
+    log(account.workspace, f"{banner}\nPaused until April.\n> {PROMISE}", days_ago=30, kind="email")
+    account.use_model()
+    account.brief("Ann Lee")
+    [prompt] = (asked.text for asked in account.model.asked if asked.part == "History with us")
+    places = [prompt.index(text) for text in ("Point 0 ", "Point 119 ", QUOTE, PROMISE, "Paused until April.")]
+    assert places == sorted(places)
+    assert (prompt.count(PROMISE), prompt.count("CAUTION")) == (1, 0)
+
+
+def test_the_editor_lifts_what_decides_the_meeting_and_small_talk_is_gone(account):
+    account.use_model(with_editor(STORY, lambda n: f"Top {n('Brennor')}: Risk\nTop {n('Payback')}: We owe"), judge=True)
+    briefing = account.brief("Ann Lee")
+    assert texts(briefing, "glance") == [
+        "At stake: Sensor rollout ($73,500) is in Proposal.",
+        "Risk: Brennor has quoted 20% less; Ann told us in confidence.",
+        "We owe: Payback figures to Ann; no record of delivery.",
+        "Aim: Agree a date for the pilot.",
+    ]
+    assert texts(briefing, "plan") == ["Do not say: The rival's quote."]
+    assert shown(briefing).count("Brennor") == 1
+    assert not any("room" in bullet.text for bullet in bullets(briefing))
+
+
+@pytest.mark.parametrize(
+    ("trim", "left"),
+    [
+        ("Ann has not signed.", "Ann has not signed."),
+        ("Ann has signed the order.", "Brennor is cheaper, and Ann has not signed the order."),
+        ("Ann will never sign it.", "Brennor is cheaper, and Ann has not signed the order."),
+    ],
+)
+def test_the_editor_merges_repeats_but_can_add_no_word_and_turn_no_sense(account, trim, left):
+    lines = {
+        "History with us": [
+            ("Brennor has quoted 20% less.", "Brennor"),
+            ("A rival is 20% under our price.", "Brennor"),
+            ("Brennor is cheaper, and Ann has not signed the order.", "Brennor"),
+        ]
+    }
+
+    def commands(n):
+        first, second = n("has quoted"), n("A rival")
+        return f"Repeat {second}: {first}\nRepeat {first}: {second}\nTrim {n('cheaper')}: {trim}\nRepeat 1: {first}"
+
+    account.use_model(with_editor(lines, commands), judge=True)
+    briefing = account.brief()
+    assert texts(briefing, "history")[:2] == ["Brennor has quoted 20% less.", left]
+    assert "73,500" in texts(briefing, "glance")[0]
+
+
+def test_a_briefing_never_runs_past_1100_words_and_the_editor_says_what_goes(account):
+    def padding(prefix):
+        return [
+            (" ".join(f"{prefix}{chr(97 + n)}{chr(97 + m)}" for m in range(26)) + ".", "Brennor") for n in range(24)
+        ]
+
+    lines = {"History with us": padding("x"), "Plan for the call": [*padding("y"), *STORY["Plan for the call"]]}
+    account.use_model(with_editor(lines, lambda n: f"Cut {n('xaa')}"), judge=True)
+    text = shown(account.brief("Ann Lee")).partition("## Sources")[0]
+    assert 1_000 < len(re.findall(r"\S*\w\S*", re.sub(r"\[\w+\]", "", text))) <= 1_100
+    assert ("xaa" in text, "xba" in text, "Do not say" in text) == (False, True, True)
+
+
+def test_the_second_look_keeps_a_free_paraphrase_and_drops_a_turned_sense(account):
+    free, turned = "A competitor undercuts us by a fifth, hush-hush.", "We sent the payback figures to Ann."
+    account.use_model(writers({"History with us": [(free, "Brennor"), (turned, "payback")]}))
+    account.model.judge = lambda line, passages: line != turned
+    assert texts(account.brief(), "history")[0] == free
+    assert dropped(account) == {turned: "the second look refused it: it is not so"}
+    assert not any("room 3" in look.text for look in account.model.looks)
+
+
+@pytest.mark.parametrize(
+    "verdicts", ["I like them all.", "\n".join(f"{n} yes" for n in range(1, 30)), model_error(400)]
+)
+def test_the_lexical_check_decides_if_the_second_look_fails_or_says_yes_to_everything(account, verdicts):
+    true, false = "Rival: Brennor quoted 20% less.", "Brennor has gone bankrupt this year."
+    account.use_model(writers({"History with us": [(true, "Brennor"), (false, "Brennor")]}))
+    answer = account.model.answer
+    reply = verdicts if isinstance(verdicts, Reply) else Reply({"choices": [{"message": {"content": verdicts}}]})
+    account.model.answer = lambda request: reply if b"Judge each line" in request.body else answer(request)
+    briefing = account.brief()
+    assert [bullet.text for bullet in bullets(briefing) if bullet.by_model] == ["Brennor quoted 20% less."]
+    assert any("second look could not be used" in gap for gap in briefing.gaps)
+    assert not any("Edit it." in asked.text for asked in account.model.asked)
+
+
+def test_bullets_are_shown_as_each_writer_is_checked(account):
+    write = writers(STORY)
+    account.use_model(lambda asked: account.model.pause(asked.part == "Our read") or write(asked), judge=True)
+    account.brief()
+    drafts = [shown(event.briefing) for event in account.events if isinstance(event, Drafted)]
+    assert "Brennor has quoted" not in drafts[0]
+    assert any("Brennor has quoted" in draft for draft in drafts[:-1])
+
+
+def test_a_citation_opens_its_passage_in_context_with_the_supporting_words_marked(account):
+    filler = "The canteen has been repainted, which everyone had views on. " * 8
+    log(account.workspace, f"Opening remarks. {filler}\n{filler}\nThe cap is $60,000 a year.\n{filler * 2}", days_ago=3)
+    account.use_model(writers({"History with us": [("Their cap is $60,000.", "60,000")]}), judge=True)
+    html = body_html(account.brief())
+    assert "<mark>cap</mark> is <mark>$60,000</mark>" in html
+    assert html.count('class="context"') >= 2
+
+
+def test_a_card_tells_an_attendees_part_from_the_notes_and_never_from_a_title(account):
+    log(account.workspace, "Tariq alone signs anything over $50,000.", days_ago=20)
+    lines = {"Who you are meeting": [("Tariq (Signs): alone, above $50,000.", "alone signs")]}
+    account.use_model(writers(lines), judge=True)
+    briefing = account.brief("Ann Lee", "Tariq Moss")
+    assert [person.role for person in briefing.attendees] == [None, "signs"]
+    assert "**Tariq Moss**, Head of Procurement [1]\n  - **Signs:** Alone, above $50,000. [CRM]" in shown(briefing)
+
+
+def test_a_question_is_answered_from_the_crm_and_not_found_means_that_we_looked(account):
+    log(account.workspace, "Workday came up, but not whether they have it.", days_ago=20)
+    account.use_model(writers({"What you asked": [("Q2: Brennor, at 20% less.", "Brennor")]}), judge=True)
+    assert texts(account.brief(goal="Do they use Workday? Who else is bidding?"), "asks") == [
+        "Do they use Workday? Not found in what was read. Ask in the meeting.",
+        "Who else is bidding? Brennor, at 20% less.",
+    ]
+
+
+def test_a_model_that_cannot_judge_does_not_rule_out_the_closest_passage(world):
+    world.use_model(lambda asked: "None" if asked.part == "What you asked" else faithful(asked))
+    [answer] = bullets(world.brief(goal="Do they have an office in Stoke?"), "asks")
+    assert "Closest passage: Founded in 1988" in answer.text
+
+
+def test_a_reply_in_prose_stands_or_falls_sentence_by_sentence(world):
+    prose = "Ostrava Kilns has 640 people and is based in Stoke. [s1] Zorg Capital owns it. For whom: businesses."
+    world.use_model(lambda asked: prose if asked.part == "The company" else "None")
+    briefing = world.brief()
+    assert [bullet.text for bullet in bullets(briefing) if bullet.by_model] == [prose.partition(" [")[0]]
+    assert briefing.usage.dropped_bullets == len(dropped(world)) == 2
+
+
+def test_a_reply_spent_on_reasoning_is_asked_for_again_with_more_room(world):
+    spent = Reply({"choices": [{"finish_reason": "length", "message": {"content": "", "reasoning_content": "Hm."}}]})
+    write = writers({"The company": [("It builds tunnel kilns for brick makers.", "tunnel kilns")]})
+    world.use_model(lambda asked: write(asked) if asked.body["max_tokens"] > 5_000 else spent, judge=True)
+    assert texts(world.brief(), "company") == ["It builds tunnel kilns for brick makers."]
+
+
+def test_an_old_fact_shows_its_date(world):
+    old = world.workspace.today() - dt.timedelta(days=900)
+    world.internet.page(
+        "https://claytimes.example/old", "Ostrava Kilns cuts", "<p>Ostrava Kilns is cutting shifts.</p>", old
+    )
+    world.use_model(writers({"Why now": [("They are cutting shifts.", "cutting")]}), judge=True)
+    assert texts(world.brief(), "why_now") == ["They are cutting shifts. (25 July 2024)"]
+
+
+# Long evidence
+
+FACT = "Burner faults cost Ostrava Kilns 30 hours a month."
+
+
+def publish_report(world, paragraphs):
+    rows = [
+        f"<p>Note {n} to the accounts sets out how lease number {n} is carried and when it ends.</p>"
+        for n in range(paragraphs)
+    ]
+    rows.insert(paragraphs * 3 // 4, f"<p>{FACT}</p>")
+    world.internet.page(
+        f"{SITE}/report", "Annual report | Ostrava Kilns", "".join(rows), indexed="Ostrava annual report"
+    )
+    write = writers({"Why now": [(FACT, "30 hours")]})
+
+    def mind(asked):
+        if "Reply with passage ids" in asked.text:
+            return f"Key: {asked.cite('30 hours') if '30 hours' in asked.text else ''}\nUseful:"
+        return write(asked)
+
+    world.set(BRIEFING_OFFER="We sell sensors that warn of burner faults.")
+    world.use_model(mind, judge=True)
+
+
+def parts(world):
+    return [asked.text for asked in world.model.asked if "Reply with passage ids" in asked.text]
+
+
+def tokens_sent(world):
+    return sum(len(request.body) for request in world.model.requests) // 4
+
+
+def test_a_long_report_is_read_whole_in_parts(world):
+    publish_report(world, 2_500)
+    briefing = world.brief()
+    assert texts(briefing, "why_now") == [FACT]
+    assert len(parts(world)) > 3
+    assert len(re.findall(r"Note \d+ to", " ".join(parts(world)))) == 2_500
+    assert not briefing.gaps
+
+
+def test_past_the_budget_the_briefing_says_what_went_unread(world):
+    publish_report(world, 9_000)
+    briefing = world.brief()
+    assert texts(briefing, "why_now") == [FACT]
+    assert re.search(r"\d+% of the web pages went unread, mostly in “Annual report", briefing.gaps[0])
+    assert tokens_sent(world) < 120_000
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_small_window_means_more_parts_and_no_cut(world, is_known):
+    publish_report(world, 300)
+    mind, refusal = world.model.mind, model_error(400, message="This model's maximum context length is 4096 tokens.")
+    world.model.mind = lambda asked: refusal if len(asked.text) > 12_000 else mind(asked)
+    world.set(BRIEFING_MODEL_WINDOW=4096 if is_known else None)
+    briefing = world.brief()
+    assert texts(briefing, "why_now") == [FACT]
+    assert len(set(re.findall(r"Note \d+ to", " ".join(parts(world))))) == 300
+    assert not briefing.gaps
+
+
+def test_a_part_that_the_model_cannot_read_is_named(world):
+    publish_report(world, 2_500)
+    mind = world.model.mind
+    world.model.mind = lambda asked: model_error(400) if "Note 0 " in asked.text and not asked.part else mind(asked)
+    assert any(re.match(r"The model could not read 1 of \d parts of the web pages", gap) for gap in world.brief().gaps)
+
+
+def test_a_huge_history_keeps_to_the_budget_and_reads_the_newest(world):
+    fill_crm(world.workspace)
+    log(
+        world.workspace,
+        *(f"Call {n}. {'Talked over the rota and the weather at some length. ' * 6}" for n in range(3_000)),
+        days_ago=900,
+    )
+    log(world.workspace, QUOTE, days_ago=5)
+    world.use_model(lambda asked: "Key: " + asked.cite(*["Brennor"] * ("Brennor" in asked.text)), judge=True)
+    briefing = world.brief()
+    assert any(QUOTE in asked.text for asked in world.model.asked if asked.part == "History with us")
+    assert any("of our records went unread" in gap for gap in briefing.gaps)
+    assert tokens_sent(world) < 120_000
