@@ -1,1 +1,1 @@
-"""Who each attendee is: what the sources say of them, and the verdict."""
+"""Who an attendee is: readers of pages and search results, and the verdict on what they find."""

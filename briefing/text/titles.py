@@ -1,4 +1,4 @@
-"""Job titles: their words, whether two mean one job, and what part in a purchase they suggest."""
+"""Job titles: their words, and whether two mean one job."""
 
 import re
 from functools import cache, lru_cache
@@ -44,14 +44,6 @@ def _endings() -> tuple[str, ...]:
     return tuple(title_words("role_endings"))
 
 
-def singular(title: str) -> str:
-    title = title.replace("itglieder", "itglied")
-    *rest, last = title.split(" ")
-    if fold(last) not in title_words("plurals") or rest[-1:] == ["of"]:
-        return title
-    return " ".join([*rest, re.sub(r"(?<=dor)es$|s$|(?<=in)nen$", "", last).replace("ände", "and")])
-
-
 def has_role_word(text: str) -> bool:
     return any(is_role(word) for word in _WORD.findall(fold(text)))
 
@@ -78,13 +70,20 @@ def _alike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     return ours & marks == theirs & marks and (ours <= theirs or theirs <= ours)
 
 
-def part_in_decision(title: str) -> str:
-    parts = data_table("vocabulary/job_titles.toml")["parts"]
-    return next((str(part["part"]) for part in parts if re.search(part["pattern"], fold(title))), "")
+def may_be_reworded(a: str, b: str) -> bool:
+    """Whether two titles name one field, and no two different ranks in it: "Head of IT" and "IT Director"."""
+    (our_rank, our_field), (their_rank, their_field) = _rank_and_field(a), _rank_and_field(b)
+    one_field = bool(our_field & their_field) or our_field == their_field
+    return one_field and (our_rank == their_rank or not our_rank or not their_rank)
+
+
+def _rank_and_field(title: str) -> tuple[frozenset[str], frozenset[str]]:
+    """A head or a lead may be of any rank. Five letters of a word are enough to tell its field."""
+    job = frozenset().union(*_jobs(title))
+    rank = job & title_words("grades", "open_roles") | job & {"president", "executive"}
+    return rank - title_words("unranked"), frozenset(word[:5] for word in job - rank)
 
 
 def is_board_title(title: str) -> bool:
     """A seat on a board, which people hold beside a job elsewhere."""
-    return bool(
-        re.search(r"board|non-executive|independent director|trustee|advis[eo]r|aufsichtsrat|beirat|社外", fold(title))
-    )
+    return bool(re.search(r"board|non-executive|independent director|trustee|aufsichtsrat|beirat|社外", fold(title)))

@@ -1,15 +1,15 @@
 """Where text names a person."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 
 from anyascii import anyascii
 
-from briefing.evidence.tokens import Span, Tokens
 from briefing.text import fold
+from briefing.text.companies import Span
 from briefing.text.names import (
     UNSPACED,
     is_given_name,
@@ -22,7 +22,7 @@ from briefing.text.names import (
     same_given_name,
     same_person,
 )
-from briefing.text.titles import is_role
+from briefing.text.titles import is_modifier, is_role
 from briefing.text.vocabulary import word_set
 
 _WORD = re.compile(r"[^\W\d_\u3040-\u9fff]+(?:[-‐‑][^\W\d_]+|['’](?![sS]\b)[^\W\d_]+)*")
@@ -36,6 +36,7 @@ _JAPANESE_NAME = re.compile(r"[\u3005\u3041-\u9fff]{1,4} [\u3005\u3041-\u9fff]{1
 _AFTER_JAPANESE_NAME = re.compile("[氏様社会代取専常副執部課室所先教前元最理監]")
 _LONGEST_NAME = 5
 _MOST_SPANS = 40
+_PIECE, _OVERLAP = 5000, 200
 
 
 def rough(text: str) -> str:
@@ -63,43 +64,47 @@ class Name:
         surnames = [re.escape(rough(key)) for key in self.keys[1:] if len(key) > 1]
         return re.compile("|".join(f"{surname}(?<![a-z]{surname})s?(?![a-z])" for surname in surnames) or "(?!)")
 
+    def may_be_in(self, text: str) -> bool:
+        return bool(self.needle.search(rough(text)))
+
     def spans(self, text: str) -> list[Span]:
         """Each full name, with the honorifics before it and the letters after it."""
-        if not self.needle.search(rough(text)):
+        return _piece_by_piece(text, self._full_spans)
+
+    def short_spans(self, text: str, given: bool) -> list[Span]:
+        """The surname alone, as a text uses it once the person is introduced; with `given`, the given name too."""
+        return _piece_by_piece(text, lambda piece: self._short_spans(piece, given))
+
+    def _full_spans(self, text: str) -> list[Span]:
+        if not self.may_be_in(text):
             return []
         if UNSPACED.search(self.written):
-            return self._unspaced_spans(text)[:_MOST_SPANS]
+            return self._unspaced_spans(text)
         text = _ELIDED.sub(lambda lead: "  " if name_key(lead[1]) == self.keys[0] else lead[0], text)
         words = list(_WORD.finditer(text))
         capitals = (at for at, word in enumerate(words) if not word[0].islower() or len(text) < 60)
         found: list[Span] = []
-        for at in islice((at for at in capitals if self.needle.search(rough(words[at][0]))), _MOST_SPANS):
+        for at in islice((at for at in capitals if self.may_be_in(words[at][0])), _MOST_SPANS):
             if not found or words[at].start() >= found[-1][1]:
                 found += self._around(text, words, at)
         return found
 
-    def short_spans(self, text: str, given: bool) -> list[Span]:
-        """The surname alone, as a text uses it once the person is introduced; with `given`, the given name too."""
+    def _short_spans(self, text: str, given: bool) -> list[Span]:
+        if not self.keys or not (given or self.may_be_in(text)):
+            return []
         if UNSPACED.search(self.written):
             return [
                 match.span() for match in re.finditer(re.escape(self.written.split()[0]) + "(?=氏|さん|社長)", text)
             ]
-        words = list(_WORD.finditer(text))
+        fitting = {word for word in set(_WORD.findall(text)) if _is_short_form(word, self.keys, given)}
+        words = list(_WORD.finditer(text)) if fitting else []
         found = []
-        for at, word in enumerate(words):
-            if not word[0][0].isupper():
-                continue
-            key = name_key(re.split("[-‐‑]", word[0])[-1])
-            if key in self.keys[1:] or (given and len(key) > 1 and same_given_name(key, self.keys[0])):
-                first = at
-                while first and _joined(text, words, first - 1) and fold(words[first - 1][0]) in _particles():
-                    first -= 1
-                if (
-                    len(key) > 1
-                    and not _is_name_word(text, words, first - 1, first - 1)
-                    and not _is_name_word(text, words, at + 1, at)
-                ):
-                    found.append(_with_trimmings(text, words, first, at))
+        for at in (at for at, word in enumerate(words) if word[0] in fitting):
+            first = at
+            while first and _joined(text, words, first - 1) and fold(words[first - 1][0]) in _particles():
+                first -= 1
+            if not _is_name_word(text, words, first - 1, first - 1) and not _is_name_word(text, words, at + 1, at):
+                found.append(_with_trimmings(text, words, first, at))
         return found
 
     def _around(self, text: str, words: list[re.Match[str]], at: int) -> list[Span]:
@@ -142,6 +147,24 @@ class Name:
         ]
 
 
+def _piece_by_piece(text: str, find: Callable[[str], list[Span]]) -> list[Span]:
+    """Only the pieces of a long text that hold the name are split into words. They overlap, so no name is cut."""
+    found: list[Span] = []
+    for start in range(0, len(text), _PIECE):
+        lead = max(0, start - _OVERLAP)
+        spans = ((lead + a, lead + b) for a, b in find(text[lead : start + _PIECE + _OVERLAP]))
+        found += (span for span in spans if start <= span[0] < start + _PIECE)
+        if len(found) >= _MOST_SPANS:
+            break
+    return found[:_MOST_SPANS]
+
+
+@lru_cache(maxsize=10_000)
+def _is_short_form(word: str, keys: tuple[str, ...], given: bool) -> bool:
+    key = name_key(re.split("[-‐‑]", word)[-1]) if word[0].isupper() else ""
+    return len(key) > 1 and (key in keys[1:] or (given and same_given_name(key, keys[0])))
+
+
 def _is_honorific_at(text: str, word: re.Match[str]) -> bool:
     return is_honorific(word[0] + "." * text.startswith(".", word.end()))
 
@@ -161,8 +184,10 @@ def _joined(text: str, words: list[re.Match[str]], at: int) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _is_plain_name(word: str) -> bool:
-    token = Tokens(word)[0]
-    return token.kind == "name" and not token.is_legal_form and not is_honorific(word) and not is_suffix(word)
+    key = fold(word)
+    if not word[0].isupper() or is_role(key) or is_modifier(key) or is_honorific(word) or is_suffix(word):
+        return False
+    return key not in word_set("careers", "common", "links") and key not in word_set("companies", "legal_forms")
 
 
 def _may_be_part(word: str, keys: tuple[str, ...], text: str) -> bool:
@@ -207,23 +232,16 @@ def looks_like_name(text: str) -> bool:
     """Whether a short line is somebody's name and nothing else."""
     if len(text) > 60:
         return False
-    tokens = [token for token in Tokens(text.partition(",")[0]).all if token.kind != "mark"]
     if UNSPACED.search(text):
-        return bool(_JAPANESE_NAME.fullmatch(text)) and all(token.kind in ("name", "word") for token in tokens)
-    letters = text.partition(",")[2].replace(",", " ").split()
-    if not all(is_suffix(word) or (word.isupper() and not is_role(fold(word))) for word in letters):
+        return bool(_JAPANESE_NAME.fullmatch(text)) and not any(map(is_role, text.split()))
+    name, _, letters = text.partition(",")
+    if not all(is_suffix(word) or (word.isupper() and not is_role(fold(word))) for word in _WORD.findall(letters)):
         return False
-    parts = [t for t in tokens if not (is_honorific(t.key) or is_suffix(t.key) or t.key in _particles())]
-    names = [token for token in parts if token.kind == "name"]
-    if any(token.is_legal_form or not token.capital for token in parts) or "@" in text or text.endswith(":"):
+    parts = [w for w in _WORD.findall(name) if not (is_honorific(w) or is_suffix(w) or fold(w) in _particles())]
+    if not 2 <= len(parts) <= 4 or re.search(r"[\d@:&]", text) or not all(part[0].isupper() for part in parts):
         return False
-    if not 2 <= len(parts) <= 4:
-        return False
-    return (
-        len(names) == len(parts)
-        or (bool(names) and is_given_name(parts[0].key))
-        or (len(names) > 1 and len(parts[1].key) == 1)
-    )
+    plain = [len(part) == 1 or _is_plain_name(part) for part in parts]
+    return all(plain) or (is_given_name(parts[0]) and any(plain) and not any(is_role(fold(part)) for part in parts))
 
 
 def fits_mailbox(mailbox: str, name: str) -> bool:
