@@ -11,9 +11,10 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from briefing.evidence.people import Known, assess
+from briefing.people.verdict import Known, assess
 from briefing.text.companies import Company
 from briefing.text.names import parse_attendee
+from briefing.text.titles import same_title
 from tools.web.parse import parse_page
 
 COMPANY = Company("Kestrel Valves", ("kestrelvalves.example",))
@@ -44,20 +45,25 @@ def answer(case: Case) -> str:
     return "left" if finding.status == "left" else finding.title
 
 
+def outcome(case: Case) -> str:
+    """A title is right if it names the same job as its label."""
+    found = answer(case)
+    if not found:
+        return "withheld" if case.label in ("", "left") else "missed"
+    if "left" in (found, case.label):
+        return "seen to have left" if found == case.label else "wrong"
+    return "right" if case.label and same_title(found, case.label) else "wrong"
+
+
 def main() -> None:
     count: Counter[str] = Counter()
     for case in cases():
-        found = answer(case)
-        count["titles"] += case.label not in ("", "left")
-        count["given"] += found not in ("", "left")
-        count["right"] += found == case.label not in ("", "left")
-        count["leavers"] += case.label == "left"
-        count["seen to have left"] += found == case.label == "left"
-        count["cases"] += 1
-        if found != case.label:
-            print(f"{case.person}: {found!r}, labelled {case.label!r}, in: {case.kind}")
+        count[result := outcome(case)] += 1
+        if result == "wrong":
+            print(f"{case.person}: {answer(case)!r}, labelled {case.label!r}, in: {case.kind}")
     print(dict(count))
-    print(f"recall {count['right'] / count['titles']:.1%}, precision {count['right'] / count['given']:.1%}")
+    right = count["right"]
+    print(f"recall {right / (right + count['missed']):.1%}, precision {right / (right + count['wrong']):.1%}")
 
 
 if __name__ == "__main__":

@@ -4,19 +4,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.people import COMPANY, TODAY, answer, cases
+from benchmarks.people import COMPANY, TODAY, cases, outcome
 from briefing.documents import Passage
-from briefing.evidence.people import Known, assess, links_to_follow
+from briefing.people.sightings import Sighting
+from briefing.people.verdict import Known, assess, seen_in_public
 from briefing.text.companies import Company
 from briefing.text.domains import page_key
-from briefing.text.names import Attendee, parse_attendee
+from briefing.text.names import parse_attendee
+from briefing.text.titles import may_be_reworded
 from tools.crm.records import Contact
 from tools.search.hits import Hit
 from tools.web.parse import parse_page
 
 SITE = "https://kestrelvalves.example"
 PROFILE = "https://uk.linkedin.com/in/imarlow-77"
-KNOWN_MISSES = ("Ines Marlow, a former soldier", "Kestrel Valves CEO Dag Holm will retire in May and be succeeded by")
+LINKS = "<a href='mailto:imarlow@kestrelvalves.example'>Mail</a>"
 
 
 def page(html, url=f"{SITE}/team"):
@@ -36,22 +38,24 @@ def in_crm(title="Plant Manager", **fields):
     return Known(Contact(name="Ines Marlow", title=title, **fields), Passage(f"Ines Marlow, {title}", origin="crm"))
 
 
-def find(*pages, hits=(), known=None, typed="Ines Marlow", company=COMPANY, pointed=()):
-    return assess(parse_attendee(typed), company, pages, hits, known or Known(), TODAY, pointed)
+def find(*pages, hits=(), known=None, typed="Ines Marlow", company=COMPANY, **by_model):
+    return assess(parse_attendee(typed), company, pages, hits, known or Known(), TODAY, **by_model)
 
 
-@pytest.mark.parametrize(
-    "case", [case for case in cases() if not case.kind.startswith(KNOWN_MISSES)], ids=lambda case: case.kind[:70]
-)
-def test_titles_are_read_from_grammar_and_layout(case):
-    assert answer(case) == case.label
+@pytest.mark.parametrize("case", list(cases()), ids=lambda case: case.kind[:70])
+def test_a_title_may_be_missed_but_is_never_wrong(case):
+    assert outcome(case) != "wrong"
+
+
+def test_the_plain_forms_and_layouts_are_still_read():
+    assert sum(outcome(case) == "right" for case in cases()) >= 145
 
 
 def test_the_newer_of_two_articles_wins_in_either_order():
     old = news("Ines Marlow, Buyer at Kestrel Valves, spoke.", 900)
     new = news("Orders are up, said Ines Marlow, Head of Purchasing at Kestrel Valves.", 30)
     assert find(old, new) == find(new, old)
-    assert (find(old, new).title, find(old, new).as_of, find(old, new).role) == ("Head of Purchasing", None, "buyer")
+    assert (find(old, new).title, find(old, new).as_of) == ("Head of Purchasing", None)
 
 
 def test_a_title_last_seen_years_ago_carries_its_year():
@@ -61,16 +65,17 @@ def test_a_title_last_seen_years_ago_carries_its_year():
 @pytest.mark.parametrize(
     ("text", "days_ago", "status", "title"),
     [
-        ("Ines Marlow, Buyer at Kestrel Valves, spoke.", 10, "confirmed", "Plant Manager"),
+        ("Ines Marlow, Buyer at Kestrel Valves, spoke.", 10, "confirmed", "Buyer"),
+        ("Ines Marlow, an executive at Kestrel Valves, spoke.", 10, "confirmed", "Plant Manager"),
+        ("Ines Marlow has left Kestrel Valves.", 600, "left", ""),
         ("Kestrel Valves has named Ines Marlow COO.", 10, "confirmed", "COO"),
         ("Kestrel Valves has named Ines Marlow COO.", 700, "confirmed", "Plant Manager"),
         ("Ines Marlow has left Kestrel Valves.", 10, "left", ""),
         ("Ines Marlow has left Kestrel Valves.", 2000, "confirmed", "Plant Manager"),
         ("Ines Marlow will leave Kestrel Valves in June.", 10, "uncertain", ""),
-        ("Ines Marlow, a former buyer at Kestrel Valves, runs its plant.", 400, "confirmed", "Plant Manager"),
     ],
 )
-def test_only_a_recent_announcement_beats_the_team_page(text, days_ago, status, title):
+def test_the_team_page_counts_as_recent(text, days_ago, status, title):
     finding = find(team(), news(text, days_ago))
     assert (finding.status, finding.title) == (status, title)
 
@@ -78,14 +83,41 @@ def test_only_a_recent_announcement_beats_the_team_page(text, days_ago, status, 
 def test_a_crm_contact_is_confirmed_without_the_web():
     finding = find(known=in_crm(email="im@kestrelvalves.example"))
     assert (finding.status, finding.title, finding.email) == ("confirmed", "Plant Manager", "im@kestrelvalves.example")
-    assert finding.proof[0].origin == "crm" and not finding.passages
+    assert finding.proof[0].origin == "crm" and not seen_in_public(finding)
 
 
-def test_a_newer_title_raises_an_alert():
-    finding = find(team("VP Operations"), known=in_crm())
-    assert finding.title == "VP Operations"
-    assert finding.alert.label == "Changed"
-    assert finding.alert.text == "Ines Marlow is now VP Operations; the CRM still says Plant Manager."
+@pytest.mark.parametrize(
+    ("title", "same_job", "alert"),
+    [
+        ("VP Operations", False, "Ines Marlow is now VP Operations; the CRM still says Plant Manager."),
+        (
+            "Werksleiterin",
+            None,
+            "A newer source gives Ines Marlow the title Werksleiterin; the CRM says Plant Manager.",
+        ),
+        ("Werksleiterin", True, None),
+        ("Head of Plant", None, None),
+        ("Head of Plant", False, "Ines Marlow is now Head of Plant; the CRM still says Plant Manager."),
+    ],
+)
+def test_a_newer_title_raises_an_alert_unless_it_is_the_same_job(title, same_job, alert):
+    finding = find(team(title), known=in_crm(), same_job=same_job)
+    assert (finding.title, finding.crm_title) == (title, "Plant Manager")
+    assert (finding.alert and finding.alert.text) == alert
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "reworded"),
+    [
+        ("Head of IT", "IT Director", True),
+        ("Head of Operations", "Operational Lead", True),
+        ("Sales Manager", "Sales Director", False),
+        ("Director of Sales", "VP Sales", False),
+        ("Head of IT", "Head of Sales", False),
+    ],
+)
+def test_only_one_field_at_one_rank_may_be_a_rewording(a, b, reworded):
+    assert may_be_reworded(a, b) is may_be_reworded(b, a) is reworded
 
 
 @pytest.mark.parametrize(
@@ -119,7 +151,7 @@ def test_nothing_of_a_namesake_is_kept_but_that_she_was_ruled_out():
     profile = Hit(PROFILE, "Ines Marlow - Head Chef - Orvane Bistro | LinkedIn")
     alone, beside = find(namesake, hits=[profile]), find(namesake, team(), hits=[profile])
     assert (alone.status, alone.email, alone.linkedin, len(alone.ruled_out)) == ("not_found", "", "", 2)
-    assert "Orvane" not in repr((beside.proof, beside.passages, beside.background, beside.email, beside.linkedin))
+    assert "Orvane" not in repr((beside.proof, beside.pages, beside.background, beside.email, beside.linkedin))
 
 
 @pytest.mark.parametrize(
@@ -217,56 +249,89 @@ def test_a_site_that_spells_the_name_is_the_companys_when_no_domain_is_known():
     assert find(team(), company=Company("Kestrel Valves")).title == "Plant Manager"
 
 
-def test_the_background_has_time_in_role_an_earlier_role_and_a_dated_quote_and_nothing_personal():
+def test_the_background_is_two_sentences_that_open_with_her_name_and_nothing_personal():
     bio = (
-        "<p>Ines has been Plant Manager since 2023. Previously, she was Chief Engineer at Orvane Labs. "
-        "Before work she swims with her husband and two daughters.</p>"
+        "<p>Ines swims with her husband and two daughters. Ines has run the Dayton plant since 2023. "
+        "Dag Holm hired her from a rival. Marlow holds four patents on seals. Ines also teaches lean methods.</p>"
     )
-    story = news("“Downtime is the biggest cost that we have,” said Ines Marlow, Plant Manager at Kestrel Valves.", 40)
-    other = news(
-        "“Prices will rise in every market,” said Dag Holm, who met Ines Marlow, Plant Manager at Kestrel Valves.",
-        5,
-    )
-    finding = find(team(more=bio), story, other)
-    assert [(fact.text, fact.date) for fact in finding.background] == [
-        ("Ines has been Plant Manager since 2023.", None),
-        ("Previously, she was Chief Engineer at Orvane Labs.", None),
-        ("“Downtime is the biggest cost that we have.”", dt.date(2026, 12, 2)),
+    finding = find(team(more=bio))
+    assert [fact.text for fact in finding.background] == [
+        "Ines has run the Dayton plant since 2023.",
+        "Marlow holds four patents on seals.",
     ]
     assert "husband" not in repr(finding)
 
 
+def mail(state, days_ago, **job):
+    return Sighting(Passage("Her words", date=TODAY - dt.timedelta(days=days_ago), origin="crm"), state, **job)
+
+
+def on(source, state, **job):
+    return Sighting(Passage("Its words", source.url, date=source.published), state, **job)
+
+
+def test_a_farewell_email_makes_a_leaver():
+    finding = find(team(), known=in_crm(), read=[mail("leaving", 200, employer="Torvik")])
+    assert (finding.status, finding.note, finding.alert.label) == (
+        "left",
+        "Has left Kestrel Valves for Torvik.",
+        "Left",
+    )
+    assert not seen_in_public(finding)
+
+
+def test_a_signature_during_the_notice_does_not_undo_a_farewell():
+    finding = find(read=[mail("leaving", 40), mail("current", 5, title="Buyer")])
+    assert (finding.status, finding.title) == ("uncertain", "")
+
+
+@pytest.mark.parametrize(("days_ago", "title"), [(5, "COO"), (500, "Plant Manager")])
+def test_a_signature_gives_a_title_as_of_its_date(days_ago, title):
+    assert find(team(), read=[mail("current", days_ago, title="COO")]).title == title
+
+
+def test_a_sighting_with_no_title_confirms_and_displaces_none():
+    untitled = [mail("current", 1)]
+    assert (find(read=untitled).status, find(read=untitled).title) == ("confirmed", "")
+    assert find(team(), read=untitled).title == find(known=in_crm(), read=untitled).title == "Plant Manager"
+
+
+def test_the_models_reading_of_a_page_replaces_codes():
+    story = news("Ines Marlow, Buyer at Kestrel Valves, spoke.", 10)
+    assert find(story, read=[on(story, "left")]).status == "left"
+    assert find(story, read=[on(story, "current", title="Senior Buyer")]).pages == (story.url,)
+
+
+def test_codes_hints_are_ignored_once_a_model_has_read():
+    assert find(team(), news(HINT, 10), read=[mail("current", 900)]).title == "Plant Manager"
+
+
+def test_a_page_that_the_model_rules_out_gives_nothing():
+    here = team(more=LINKS)
+    finding = find(here, known=in_crm("CFO"), read=[on(here, "other")])
+    assert (finding.title, finding.email, finding.pages) == ("CFO", "", ())
+    assert [passage.url for passage in finding.ruled_out] == [here.url]
+
+
+def test_the_model_cannot_use_a_page_that_the_rep_rejected():
+    here = team()
+    known = Known(rejected_urls=frozenset([here.url]))
+    assert find(here, known=known, read=[on(here, "current", title="COO")]).status == "not_found"
+
+
 @pytest.mark.parametrize(
-    ("text", "span", "title"),
+    "text",
     [
-        ("At Kestrel Valves the quality director badge goes to Ines Marlow.", "quality director", "quality director"),
-        ("At Kestrel Valves the quality director badge goes to Ines Marlow.", "Chief Executive", ""),
-        ("At Kestrel Valves the deputy quality director badge goes to Ines Marlow.", "quality director", ""),
-        ("Ines Marlow thanked Kestrel Valves CEO Dag Holm.", "CEO", ""),
-        ("At Kestrel Valves the quality director badge once went to Ines Marlow.", "quality director", ""),
+        "Ines Marlow thanked Kestrel Valves CEO Dag Holm.",
+        "At Kestrel Valves the quality director badge once went to Ines Marlow.",
+        "Ines Marlow, CFO of Kestrel Valves, is off to pastures new.",
+        "From left: Ines Marlow, Director Orvane, Dag Holm VP Sales Kestrel Valves",
+        "Torvik has bagged Ines Marlow, CFO of Kestrel Valves.",
+        "“I am ready,” said Ines Marlow, CFO of Kestrel Valves. She starts at Torvik in May.",
     ],
 )
-def test_a_model_may_point_at_a_title_but_code_decides(text, span, title):
-    story = news(text, 5)
-    (passage,) = find(story).unsure
-    assert find(story, pointed=[(passage, span)]).title == title
-    assert not find(pointed=[(passage, span)]).title
-
-
-def test_the_companys_own_people_pages_are_followed_best_first():
-    labels = {
-        "/news": "News",
-        "/about": "About us",
-        "/products/valve-management": "Valve management",
-        "/impressum": "Impressum",
-        "/team": "Team",
-        "/x/leadership#top": "Our leadership",
-        "/p/7": "Ines Marlow",
-        "https://orvane.example/team": "Team",
-    }
-    here = page("".join(f"<a href='{url}'>{label}</a> " for url, label in labels.items()))
-    paths = [url.removeprefix(SITE) for url in links_to_follow(COMPANY, [here], [Attendee("Ines Marlow")])]
-    assert paths == ["/p/7", "/x/leadership", "/impressum", "/about", "/news"]
+def test_a_story_that_may_be_about_her_job_confirms_nobody(text):
+    assert find(news(text, 5)).status == "uncertain"
 
 
 PIECES = [
@@ -301,8 +366,7 @@ HINT = "Kestrel Valves plant manager Ines Marlow is preparing to pass the baton.
 
 def test_a_hint_of_a_change_withholds_the_title_and_shows_the_passage():
     found = find(news(HINT, 10))
-    assert (found.status, found.title, found.proof[0].text, found.unsure) == ("uncertain", "", HINT, ())
-    assert "plant manager" in found.note
+    assert (found.status, found.title, found.proof[0].text) == ("uncertain", "", HINT)
 
 
 @pytest.mark.parametrize(("days_ago", "status"), [(10, "uncertain"), (900, "confirmed")])

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.evidence.naming import Name, fits_mailbox
+from briefing.people.mentions import Name, fits_mailbox
 from briefing.text.names import Attendee, parse_attendee, same_person, split_attendees
 
 
