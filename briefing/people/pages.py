@@ -9,8 +9,17 @@ from briefing.documents import Passage
 from briefing.people.cards import Card, card_at
 from briefing.people.mentions import Name, looks_like_name
 from briefing.people.sightings import Sighting, Source
-from briefing.people.stories import Sentence, hints_at_change, is_gone, read_sentences, tells_of_a_move
-from briefing.people.title_lines import COMPANY, PERSON, is_firm, is_title, masked, names_employer, title_with_company
+from briefing.people.stories import Sentence, Setting, hints_at_change, is_gone, read_sentences, tells_of_a_move
+from briefing.people.title_lines import (
+    COMPANY,
+    PERSON,
+    is_field,
+    is_firm,
+    is_title,
+    masked,
+    names_employer,
+    title_with_company,
+)
 from briefing.text import fold, shorten
 from briefing.text.articles import article_of, is_home, title_parts
 from briefing.text.companies import Company, Span, company_key
@@ -63,7 +72,7 @@ class PageReader:
         bios = {line for at, card in cards.items() for line in card.lines if line != at}
         about = [told for at in sorted({*likely, *bios} - {*cards}) for told in self._about(at, at in bios)]
         in_cards = [sighting for at, card in cards.items() if (sighting := self._read_card(at, card, about))]
-        in_prose = read_sentences(about, self._headline, self._lead, self.own and not self._is_story)
+        in_prose = read_sentences(about, self._headline, self._lead, self._setting)
         held = [sighting for sighting in in_cards if sighting.state == "current"]
         if held and self.is_standing:
             in_prose = [Sighting(passage, "unclear") for text, passage in about if is_gone(text)]
@@ -94,9 +103,13 @@ class PageReader:
         listed = is_home(self.page.url) or _is_kind(f"{self.path} {self.page.title}", "team_pages")
         return self.own and not self._is_story and (listed or bool(self.name.spans(self.page.title[:80])))
 
+    @property
+    def _setting(self) -> Setting:
+        return "standing" if self.is_standing else "story" if self._is_story else "own"
+
     @cached_property
     def _headline(self) -> str:
-        headline = article_of(self.page).headline
+        headline = article_of(self.page).headline or next((b.text[:300] for b in self.blocks if b.level == 1), "")
         # A heading that is only a name, or a name and a title, opens a bio rather than a story.
         text = self.mask(headline)
         rest = text.removeprefix(PERSON).strip(" ,-–—|")
@@ -104,9 +117,9 @@ class PageReader:
 
     @cached_property
     def _lead(self) -> list[str]:
-        prose = (block.text for block in self.blocks if not block.aside and len(block.text) > 40)
-        opening = (text for block in islice(prose, 8) for text in sentences(block[:_LONGEST_BLOCK]))
-        return [self.mask(text) for text in opening if len(text) < _LONGEST_SENTENCE]
+        prose = (block.text for block in self.blocks if not (block.aside or block.level) and len(block.text) > 25)
+        opening = (text for block in islice(prose, 10) for text in sentences(block[:_LONGEST_BLOCK]))
+        return [self.mask(text, given=True) for text in opening if len(text) < _LONGEST_SENTENCE]
 
     def mask(self, text: str, given: bool = False) -> str:
         if given or text not in self._masks:
@@ -156,7 +169,7 @@ class PageReader:
         if not title:
             return None
         others = [line for line in lines if card.title not in line and PERSON not in line][:2]
-        elsewhere = names_employer(title) or any(is_firm(line) for line in others)
+        elsewhere = names_employer(title) or any(is_firm(line) and ":" not in line for line in others)
         if not self._names_company(card) or (elsewhere and COMPANY not in card.title):
             if elsewhere and not self.own:
                 return Sighting(passage, "other")
@@ -167,7 +180,9 @@ class PageReader:
             return Sighting(passage, "unclear") if self.is_standing else None
         if not self.is_standing:
             moved = tells_of_a_move(about, self._headline, self._lead, title)
-            if moved or any(hints_at_change(text) for text, _ in about):
+            # A letter on the company's blog is signed with the old title, even if it is a farewell.
+            is_letter = self.own and any(re.search(r"\bI\b", text) for text in self._lead)
+            if moved or is_letter or any(hints_at_change(text) for text, _ in about):
                 return None
         return Sighting(passage, "current", title)
 
@@ -176,7 +191,7 @@ class PageReader:
         section, block = self._section(at), self.blocks[at]
         if not self.is_standing or block.quoted or any(_is_kind(x, "guest_sections") for x in (section, self.path)):
             return False
-        if is_home(self.page.url) and not _is_kind(section, "team_pages"):
+        if not _is_kind(section, "team_pages") and not self._may_head_staff(section):
             return False
         label = section or self.page.title
         of_staff = _is_kind(label, "staff_sections")
@@ -188,6 +203,14 @@ class PageReader:
         if self._follows_praise(card.lines.start) or self._follows_other_firm(at):
             return False
         return not self._has_employer(card, of_staff)
+
+    def _may_head_staff(self, section: str) -> bool:
+        """Unknown words may head customers or predecessors. On a team page, a short heading is a unit or a town."""
+        if is_home(self.page.url):
+            return False
+        opening = [block.text for block in self.blocks[:400] if block.kind == "heading" and not block.aside][:1]
+        on_team_page = _is_kind(f"{self.path} {self.page.title}", "staff_sections")
+        return section in ("", *opening) or is_field(section) or (on_team_page and section.count(" ") < 2)
 
     def _follows_praise(self, start: int) -> bool:
         """A card that opens with somebody's words, and ends with a name, is a testimonial."""

@@ -48,7 +48,7 @@ def test_a_title_may_be_missed_but_is_never_wrong(case):
 
 
 def test_the_plain_forms_and_layouts_are_still_read():
-    assert sum(outcome(case) == "right" for case in cases()) >= 145
+    assert sum(outcome(case) == "right" for case in cases()) >= 185
 
 
 def test_the_newer_of_two_articles_wins_in_either_order():
@@ -243,6 +243,11 @@ def test_spellings_of_one_address_share_a_key(url):
 def test_a_short_surname_is_found_at_the_end_of_a_long_page():
     long = page("<p>Ships in two weeks, fitting all housings.</p>" * 2000 + "<p>Ann Ng, Buyer</p>")
     assert find(long, typed="Ann Ng").title == "Buyer"
+
+
+def test_a_contact_named_in_passing_on_the_companys_own_page_is_confirmed():
+    text = "<h1>Catalogue</h1><p>Questions go to Ines Marlow, Director of Spare Parts at Kestrel Valves.</p>"
+    assert find(page(text, f"{SITE}/catalogue")).title == "Director of Spare Parts"
 
 
 def test_a_site_that_spells_the_name_is_the_companys_when_no_domain_is_known():
