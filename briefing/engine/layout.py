@@ -154,8 +154,6 @@ class Layout:
         for line in self._lines.get("news", [])[:1]:
             if line.fact.date and (self._evidence.day - line.fact.date).days <= GLANCE_NEWS_DAYS:
                 yield line, "New"
-        if not self._evidence.history and len(about := self._lines.get("company", [])) > 2:
-            yield about[0], "Who they are"
 
     def _shorten(self, cuts: Sequence[str]) -> None:
         """The editor's cuts, as far as they are needed. Then the last line of the longest section."""

@@ -80,7 +80,8 @@ class PageReader:
         if any(sighting.state != "other" for sighting in source.sightings):
             source.sightings = [sighting for sighting in source.sightings if sighting.state != "other"]
         source.signs = [self._card_passage(card) for card in cards.values() if self.own or self._names_company(card)]
-        source.signs += [passage for text, passage in about if PERSON in text and (self.own or COMPANY in text)]
+        is_on_company = self.own or COMPANY in self.mask(self.page.title[:300])
+        source.signs += [passage for text, passage in about if PERSON in text and (is_on_company or COMPANY in text)]
         for at in named:
             lines = cards[at].lines if at in cards else range(at, at + 1)
             passage = self._card_passage(Card("", lines))

@@ -4,7 +4,7 @@ from briefing.documents import Fact
 from briefing.research.evidence import Evidence
 from briefing.sections.base import Assignment, Section, job_text, with_age
 from briefing.sections.news import is_recent
-from briefing.sections.quotes import best, quotes
+from briefing.sections.quotes import best, is_subject, quotes
 from briefing.text.articles import is_general
 
 DRAFT_LINES = 5
@@ -18,13 +18,13 @@ class TheCompany(Section):
         company = evidence.company
         standing = [one for one in evidence.documents if not one.private and not is_recent(one, evidence.day)]
         facts = quotes(company, standing)
+        openings = {passage for document in standing for passage in document.whole().passages[:1]}
 
         def prior(fact: Fact) -> float:
             """A company says first, on its home or about page, what it most wants known."""
             [passage] = fact.passages
-            is_introduction = company.owns(passage.url or "") and is_general(passage.url or "")
-            is_subject = any(start == 0 for start, _ in company.mentions(fact.text))
-            return is_introduction * (0.3 + 0.3 * (not passage.before)) + 0.3 * (is_subject and not passage.date)
+            is_introduction = passage in openings and company.owns(passage.url or "") and is_general(passage.url or "")
+            return 0.6 * is_introduction + 0.4 * is_subject(company, fact.text)
 
         chosen = best(facts, job_text("company", "keywords"), DRAFT_LINES, list(map(prior, facts)))
         return [with_age(fact, evidence.day) for fact in chosen]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 
 from briefing.documents import Document, Fact
-from briefing.text import fold
+from briefing.text import fold, words
 from briefing.text.articles import is_general, path_says
 from briefing.text.companies import Company
 from briefing.text.dates import DATELINE
@@ -20,7 +20,8 @@ from briefing.text.vocabulary import phrases, says, word_set
 
 _CHARACTERS = range(30, 330)
 _QUOTATION_MARK = re.compile('["“”„«»「」]')
-_MOST_PASSAGES = 400
+_MOST_PASSAGES, _TOP_PASSAGES = 400, 2
+_FIGURE_WEIGHT = 0.5
 
 
 def quotes(company: Company, documents: Sequence[Document]) -> list[Fact]:
@@ -28,39 +29,49 @@ def quotes(company: Company, documents: Sequence[Document]) -> list[Fact]:
 
 
 def best(facts: Sequence[Fact], query: str, limit: int, priors: Sequence[float] | None = None) -> list[Fact]:
-    """Those that share the most with `query`. One that shares nothing needs a prior."""
+    """By what they share with `query`, and then the specific first. One that shares nothing needs a prior."""
     scores = relevance(query, [fact.text for fact in facts])
     scores = [score + prior for score, prior in zip(scores, priors, strict=True)] if priors else scores
+    scores = [
+        score and score + _FIGURE_WEIGHT * _has_figure(fact.text) for score, fact in zip(scores, facts, strict=True)
+    ]
     ranked = {facts[at].text: facts[at] for at in best_first(scores) if scores[at]}
     return [_in_their_words(fact) for fact in islice(filter(_is_fit, ranked.values()), limit)]
 
 
+def is_subject(company: Company, sentence: str) -> bool:
+    """It names the company, or says "we", at its start or right after an opening phrase."""
+    starts = (0, *(comma.end() for comma in islice(re.finditer(", ", sentence), 1)))
+    is_named = any(0 <= at - start <= len("The ") for at, _ in company.mentions(sentence) for start in starts)
+    return is_named or bool(phrases("prose", "first_person").match(fold(sentence)))
+
+
+def _has_figure(text: str) -> bool:
+    return any(word[0].isdigit() and word[-1].isdigit() for word in words(text))
+
+
 @lru_cache(maxsize=512)
 def _quotes(company: Company, document: Document) -> list[Fact]:
-    """Sentences that stand alone, and that name the company or are on a page on which it describes itself."""
+    """Sentences that stand alone, and that name the company or in which it speaks of itself."""
     url = document.url or ""
-    if (
-        document.origin == "search"
-        or path_says(url, "legal")
-        or path_says(url, "forum")
-        or label_of(domain_of(url)) in word_set("sites", "forums")
-    ):
+    is_forum = path_says(url, "forum") or label_of(domain_of(url)) in word_set("sites", "forums")
+    if document.origin == "search" or path_says(url, "legal") or is_forum:
         return []
-    is_own = company.owns(url) and not path_says(url, "voice")
-    speaks_of_itself = document.private or (is_own and is_general(url))
+    is_own = company.owns(url) and not document.date and not path_says(url, "voice")
 
-    def is_about_it(sentence: str) -> bool:
-        if company.mentions(sentence):
+    def is_about_it(sentence: str, is_near_top: bool) -> bool:
+        if phrases("prose", "leaning").match(fold(sentence)):
+            return False
+        if document.private or company.mentions(sentence):
             return True
-        if is_own and not document.date and phrases("prose", "first_person").match(fold(sentence)):
-            return True
-        return speaks_of_itself and not phrases("prose", "leaning").match(fold(sentence))
+        is_introduction = is_near_top and is_general(url) and _has_figure(sentence)
+        return is_own and (is_introduction or is_subject(company, sentence))
 
     return [
         Fact(sentence, (passage,))
-        for passage in document.passages[:_MOST_PASSAGES]
+        for at, passage in enumerate(document.passages[:_MOST_PASSAGES])
         for sentence in _whole_sentences(passage.text)
-        if is_about_it(sentence)
+        if is_about_it(sentence, at < _TOP_PASSAGES)
     ]
 
 

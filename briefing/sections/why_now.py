@@ -4,7 +4,7 @@ from briefing.documents import Fact
 from briefing.research.evidence import Evidence
 from briefing.sections.base import Assignment, Section, with_age
 from briefing.sections.news import is_recent
-from briefing.sections.quotes import best, quotes
+from briefing.sections.quotes import best, is_subject, quotes
 from briefing.text.terms import terms
 
 DRAFT_LINES, LEAST_SHARED_TERMS = 3, 2
@@ -20,4 +20,5 @@ class WhyNow(Section):
         standing = [one for one in evidence.documents if not one.private and not is_recent(one, evidence.day)]
         facts = quotes(evidence.company, standing) if ours else []
         fitting = [fact for fact in facts if len(terms(fact.text) & ours) >= LEAST_SHARED_TERMS]
+        fitting = [fact for fact in fitting if is_subject(evidence.company, fact.text)]
         return [with_age(fact, evidence.day) for fact in best(fitting, assignment.offer, DRAFT_LINES)]

@@ -71,10 +71,22 @@ def _alike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 
 
 def may_be_reworded(a: str, b: str) -> bool:
-    """Whether two titles name one field, and no two different ranks in it: "Head of IT" and "IT Director"."""
+    """Whether two titles name one field, and no two different ranks in it: "Head of IT" and "IT Director".
+
+    Or whether one may be a translation of the other.
+    """
+    if _is_english(a) != _is_english(b):
+        return True
     (our_rank, our_field), (their_rank, their_field) = _rank_and_field(a), _rank_and_field(b)
     one_field = bool(our_field & their_field) or our_field == their_field
     return one_field and (our_rank == their_rank or not our_rank or not their_rank)
+
+
+def _is_english(title: str) -> bool:
+    """The first line of each list of roles is the English one."""
+    table = data_table("vocabulary/job_titles.toml")
+    english = words(f"{table['open_roles'][0]} {table['roles'][0]}")
+    return any(word in english or _CHIEF.fullmatch(word) for word in words(title))
 
 
 def _rank_and_field(title: str) -> tuple[frozenset[str], frozenset[str]]:
