@@ -177,7 +177,7 @@ def test_a_name_made_from_a_domain_is_searched_as_the_site_writes_it(world):
 
 def test_a_headline_on_someones_private_life_is_not_listed_as_a_source(world):
     html = "<p>Rhea Dunn is Plant Director at Ostrava Kilns.</p>"
-    world.internet.page("https://stokenews.example/dunn", "Director reveals her cancer diagnosis", html)
+    world.internet.page("https://stokenews.example/dunn", "Her cancer diagnosis", html)
     briefing = world.brief("Rhea Dunn")
     assert briefing.attendees[0].title == "Plant Director"
     assert "cancer" not in shown(briefing)

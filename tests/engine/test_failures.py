@@ -58,7 +58,8 @@ def test_a_passing_rate_limit_is_waited_out_and_a_failure_is_not_cached(world):
 
 def test_a_free_key_that_refuses_operators_is_asked_in_plain_words(world):
     refusal = serper_error(400, "Query pattern not allowed for free accounts.")
-    world.internet.search_replies = [refusal, refusal]
+    search = world.internet._search
+    world.internet._search = lambda request: refusal if '"' in request.json["q"] else search(request)
     assert world.brief(company='"Ostrava Kilns"').status == "ready"
     assert "Ostrava Kilns" in world.internet.searches
 

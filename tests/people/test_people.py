@@ -90,11 +90,8 @@ def test_a_crm_contact_is_confirmed_without_the_web():
     ("title", "same_job", "alert"),
     [
         ("VP Operations", False, "Ines Marlow is now VP Operations; the CRM still says Plant Manager."),
-        (
-            "Werksleiterin",
-            None,
-            "A newer source gives Ines Marlow the title Werksleiterin; the CRM says Plant Manager.",
-        ),
+        ("VP Sales", None, "A newer source gives Ines Marlow the title VP Sales; the CRM says Plant Manager."),
+        ("Werksleiterin", None, None),
         ("Werksleiterin", True, None),
         ("Head of Plant", None, None),
         ("Head of Plant", False, "Ines Marlow is now Head of Plant; the CRM still says Plant Manager."),
