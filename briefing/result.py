@@ -9,6 +9,7 @@ from briefing.documents import Kind, Origin
 from briefing.meeting import Meeting
 
 Status = Literal["ready", "insufficient", "ambiguous"]
+NOTES_TITLE = "Your notes"
 
 
 class Source(BaseModel):
@@ -24,6 +25,11 @@ class Source(BaseModel):
     after: str = ""
     mark: str
     """What a citation shows: "CRM", or a number that the passages of one page share."""
+
+    @property
+    def is_note(self) -> bool:
+        """From the rep's notes after a meeting."""
+        return self.origin == "rep" and self.title == NOTES_TITLE
 
 
 class Bullet(BaseModel):
@@ -115,3 +121,7 @@ class Briefing(BaseModel):
     alerts: list[str] = []
     gaps: list[str] = []
     usage: Usage = Usage()
+    saw_notes: bool = False
+    """Its writers were shown the rep's notes from earlier meetings."""
+    own_accounts_only: bool = False
+    """It was prepared from no more of the CRM than the rep's own accounts."""

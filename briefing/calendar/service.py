@@ -14,6 +14,7 @@ from briefing.calendar.plans import Party, Plan, Planner
 from briefing.calendar.prefs import get_prefs, write_prefs
 from briefing.errors import BadInput, BriefingError
 from briefing.result import Bullet
+from briefing.service.readers import as_read_by
 from briefing.store import briefings as store
 from briefing.store.briefings import Stored
 from briefing.store.database import upsert
@@ -199,7 +200,8 @@ def coming_meetings(workspace: Workspace, user: User, days: int = SHOWN_DAYS) ->
 
 
 def briefing_for(workspace: Workspace, user: User, plan: Plan, party: Party | None) -> Stored | None:
-    return store.load(workspace, briefings.c.id == plan.briefing_id(user, party))
+    stored = store.load(workspace, briefings.c.id == plan.briefing_id(user, party))
+    return stored and as_read_by(workspace, user, stored)
 
 
 def state_of(stored: Stored | None) -> str:

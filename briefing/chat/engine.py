@@ -17,6 +17,7 @@ from briefing.chat.records import Context, Conversation, Turn
 from briefing.chat.tools import ChatTools
 from briefing.chat.web import closest_on_pages
 from briefing.chat.wording import approval_text
+from briefing.crm.queries import Viewer
 from briefing.documents import Fact
 from briefing.events import Call, Trace
 from briefing.llm.messages import Message, ModelError, Reply, ToolCall, ToolOutput
@@ -89,6 +90,7 @@ class _Run:
         self.research = Research(SampleWeb(self.today) if sample else LiveWeb(settings, cache, self.today), trace)
         self.model = Model(settings, cache, trace) if settings.has_model else None
         self.crm = Crm(workspace, user, sample, not self.model or Policy.load(workspace).notes_to_model)
+        turn.own_accounts_only = Viewer.of(workspace, user).owners is not None
         self.numbered = NumberedPassages()
         typed = "\n".join(one.question for one in (*self.earlier, turn))
         known = [source for one in (briefing, *(one.answer for one in self.earlier)) if one for source in one.sources]

@@ -67,6 +67,8 @@ class Turn(BaseModel):
     """Private text has been in this conversation, by now."""
     with_notes: bool = False
     """It may hold the text of CRM notes."""
+    own_accounts_only: bool = False
+    """It was answered from no more of the CRM than the rep's own accounts."""
     context: Context = Context()
     approvals: list[Approval] = []
     answer: Answer | None = None

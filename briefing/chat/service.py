@@ -5,18 +5,21 @@ import datetime as dt
 import json
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from briefing.apis.service import send
 from briefing.chat import store
 from briefing.chat.records import UNKNOWN_OUTCOME, Answer, Conversation, Turn
 from briefing.chat.running import Listener, run_turn, usage_id
-from briefing.crm.queries import chunks
+from briefing.crm.queries import Viewer, chunks
 from briefing.errors import BadInput, BriefingError, Forbidden, NotFound, OverLimit
 from briefing.service.briefings import get_briefing
 from briefing.service.edits import add_to_briefing
+from briefing.service.readers import NOT_YOUR_ACCOUNTS
 from briefing.service.usage import admit
 from briefing.store.audit import audit
 from briefing.store.briefings import new_id
+from briefing.store.edits import from_notes
 from briefing.store.tables.chat import conversations
 from briefing.store.workspace import Workspace
 from briefing.text import shorten, words
@@ -57,7 +60,7 @@ def get_conversation(workspace: Workspace, user: User, conversation_id: str) -> 
         store.find(workspace, visible & (conversations.c.id == conversation_id)) if conversation_id.isalnum() else ()
     ):
         if (conversation := store.with_turns(workspace, found)).turns:
-            return conversation
+            return _as_read_by(workspace, user, conversation)
     raise NotFound("There is no such conversation. It may have been deleted.")
 
 
@@ -69,7 +72,26 @@ def list_conversations(workspace: Workspace, user: User, limit: int = PAGE_SIZE)
 def chat_about(workspace: Workspace, user: User, briefing_id: str) -> Conversation | None:
     """This user's latest conversation under a briefing."""
     found = store.find(workspace, (conversations.c.owner_id == user.id) & (conversations.c.briefing_id == briefing_id))
-    return store.with_turns(workspace, found[0]) if found else None
+    return _as_read_by(workspace, user, store.with_turns(workspace, found[0])) if found else None
+
+
+def _as_read_by(workspace: Workspace, user: User, conversation: Conversation) -> Conversation:
+    """Without answers from CRM records that this user may not see, or from a colleague's notes."""
+    is_owner, is_limited = conversation.owner_id == user.id, Viewer.of(workspace, user).owners is not None
+
+    def readable(turn: Turn) -> Turn:
+        if not (answer := turn.answer) or turn.state != "done":
+            return turn
+        from_crm = any(source.origin == "crm" for source in answer.sources)
+        if from_crm and is_limited and not (is_owner and turn.own_accounts_only):
+            notice = f"{NOT_YOUR_ACCOUNTS}. Ask it again for an answer from your own accounts."
+        elif not is_owner and from_notes(answer.bullets, answer.sources, saw_notes=False):
+            notice = "This answer rests on your colleague's own notes, which are not shared."
+        else:
+            return turn
+        return turn.model_copy(update={"answer": Answer(answer=notice, notice=notice), "steps": []})
+
+    return replace(conversation, turns=tuple(map(readable, conversation.turns)))
 
 
 def decide(

@@ -83,7 +83,7 @@ def read_dossier(workspace: Workspace, user: User, account: StoredAccount, today
             overdue_count=connection.scalar(overdue) or 0,
             related_deals=_related_deals(connection, viewer, account),
             # They may be the other account's.
-            unplaced_deals=_unplaced_deals(connection, account) if viewer.owners is None else [],
+            unplaced_deals=unplaced_deals(connection, account) if viewer.owners is None else [],
             activities_kept=connection.scalar(any_activity.limit(1)) is not None,
         )
 
@@ -108,7 +108,7 @@ def _related_deals(
     return [entry for entry in family.values() if entry[2]]
 
 
-def _unplaced_deals(connection: Connection, account: StoredAccount) -> list[Deal]:
+def unplaced_deals(connection: Connection, account: StoredAccount) -> list[Deal]:
     named = or_(
         links.c.domain == account.domain, (links.c.name_key == account_key(account.name)) & links.c.domain.is_(None)
     )

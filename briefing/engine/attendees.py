@@ -43,8 +43,10 @@ class Attendees:
 
     async def read_records(self, checker: Checker, documents: Sequence[Document]) -> None:
         """Mail and notes tell of moves too. The contacts' own fields need no reading."""
-        dated = [one for one in documents if one.origin != "crm" or (one.date and one.title != "CRM contact")]
-        await self._read_roles(checker, Company(self.target.name), self.names(), dated)
+        logged = (one for one in documents if one.origin == "crm" and one.date and one.title != "CRM contact")
+        # Cards are shared with the team, and the rep's own notes are not.
+        readable = [*logged, *(one for one in documents if one.origin == "document")]
+        await self._read_roles(checker, Company(self.target.name), self.names(), readable)
 
     async def read_web(self, checker: Checker, found: Settled) -> None:
         """Those pages and results that have not been read yet."""

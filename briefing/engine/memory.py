@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, func, or_, select
 from briefing.crm.lookup import StoredAccount
 from briefing.documents import Document, Passage
 from briefing.research.evidence import Evidence
+from briefing.result import NOTES_TITLE
 from briefing.store.tables.briefings import briefings, edits, revisions
 from briefing.store.workspace import Workspace
 from briefing.text.companies import Company
@@ -82,4 +83,4 @@ class Memory:
             rows = db.execute(query).all()
         zone = self.workspace.now().tzinfo
         notes = ((split_passages(row.content["text"].splitlines()), row.made_at.astimezone(zone)) for row in rows)
-        return tuple(Document("rep", "Your notes", texts, date=moment.date()) for texts, moment in notes)
+        return tuple(Document("rep", NOTES_TITLE, texts, date=moment.date()) for texts, moment in notes)

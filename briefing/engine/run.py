@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from briefing.crm.history import account_history
+from briefing.crm.queries import Viewer
 from briefing.crm.sync import refresh_account
 from briefing.documents import Document
 from briefing.engine.assembly import Material, Prepared, account_choices, people_of, public_version, unresearched
@@ -77,6 +78,7 @@ class _Run:
         self.opening = Opening(self.research, target, self.prompt.offer, settings.page_seconds / 2)
         self.model = Model(settings, cache, trace, meeting.background) if settings.has_model else None
         self.memory = Memory(workspace, user, briefing_id, meeting.sample)
+        self.viewer = Viewer.of(workspace, user)
         self.attendees = Attendees(target, self.today)
         self.assignment = Assignment.of(meeting, self.prompt, self.attendees.names())
         self.writers: Writers | None = None
@@ -320,5 +322,7 @@ class _Run:
             prompt_version=self.prompt.version,
             template=self.prompt.template(self.meeting.template).name,
             usage=self.trace.usage(),
+            saw_notes=bool(self.evidence.notes),
+            own_accounts_only=self.viewer.owners is not None,
             **fields,
         )

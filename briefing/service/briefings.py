@@ -1,12 +1,11 @@
 """Reading, finding and deleting briefings."""
 
-from dataclasses import replace
-
 from sqlalchemy import ColumnElement, update
 
 from briefing.crm.batches import remove_source
 from briefing.crm.rows import SAMPLE
 from briefing.errors import Forbidden, NotFound
+from briefing.service.readers import as_read_by
 from briefing.store import briefings as store
 from briefing.store.briefings import Stored, Summary
 from briefing.store.tables.briefings import briefings
@@ -24,9 +23,7 @@ def get_briefing(workspace: Workspace, user: User, briefing_id: str) -> Stored:
     stored = briefing_id.isalnum() and store.load(workspace, _visible(user) & (briefings.c.id == briefing_id))
     if not stored:
         raise NotFound("There is no such briefing. It may have been deleted.")
-    if stored.owner_id != user.id:  # sharing a briefing does not share the notes taken afterwards
-        return replace(stored, edits=[edit for edit in stored.edits if edit.kind != "note"])
-    return stored
+    return as_read_by(workspace, user, stored)
 
 
 def own_briefing(workspace: Workspace, user: User, briefing_id: str) -> Stored:

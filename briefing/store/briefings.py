@@ -14,7 +14,7 @@ from briefing.events import Step
 from briefing.meeting import Meeting
 from briefing.result import Briefing
 from briefing.store.database import insert_into
-from briefing.store.edits import Edit, edited
+from briefing.store.edits import Edit, edited, without_notes
 from briefing.store.tables.briefings import briefings, edits, revisions
 from briefing.store.tables.cache import cache
 from briefing.store.workspace import Workspace
@@ -118,7 +118,9 @@ def record(
 def _summary(meeting: Meeting, briefing: Briefing | None) -> dict[str, str]:
     company, domain = (briefing.company, briefing.domain) if briefing else (meeting.company, "")
     people = [person.name for person in briefing.attendees] if briefing else meeting.attendees
-    bullets = [bullet.text for section in briefing.sections for bullet in section.bullets] if briefing else []
+    # Colleagues search shared briefings too, so nothing from the rep's notes is among the words.
+    shared = without_notes(briefing).sections if briefing else []
+    bullets = [bullet.text for section in shared for bullet in section.bullets]
     searched = [company, meeting.company, meeting.goal, domain, *people, *bullets]
     return {
         "company": company,

@@ -1,7 +1,7 @@
 """What a rep has hidden in a briefing or added to it. Edits outlast revisions, and are applied when it is read."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -31,13 +31,38 @@ def edited(briefing: Briefing, edits: Sequence[Edit], with_answers: bool = True)
         added += [
             Bullet(**row | {"sources": [prefix + s for s in row["sources"]]}) for row in answer.content["bullets"]
         ]
-    sections = []
-    for section in [*briefing.sections, Section(key="answers", title=ANSWERS_TITLE, bullets=added)]:
-        bullets = [bullet for bullet in section.bullets if bullet.id not in hidden]
+    sections = [*briefing.sections, Section(key="answers", title=ANSWERS_TITLE, bullets=added)]
+    return without_bullets(briefing.model_copy(update={"sections": sections, "sources": [*sources.values()]}), hidden)
+
+
+def without_bullets(briefing: Briefing, ids: Container[str]) -> Briefing:
+    """And without the sources that only they cite."""
+    sections, sources = [], {source.id: source for source in briefing.sources}
+    for section in briefing.sections:
+        bullets = [bullet for bullet in section.bullets if bullet.id not in ids]
         if bullets or section.note:
             sections.append(section.model_copy(update={"bullets": bullets}))
     cited = dict.fromkeys(source for section in sections for bullet in section.bullets for source in bullet.sources)
     return briefing.model_copy(update={"sections": sections, "sources": _renumbered([sources[id_] for id_ in cited])})
+
+
+def from_notes(bullets: Sequence[Bullet], sources: Sequence[Source], saw_notes: bool) -> set[str]:
+    """The ids of the bullets that a colleague must not see.
+
+    A fact says only what its passages say, but advice can be shaped by anything that its writer saw.
+    """
+    notes = {source.id for source in sources if source.is_note}
+    return {
+        bullet.id
+        for bullet in bullets
+        if notes.intersection(bullet.sources) or ((saw_notes or notes) and bullet.by_model and bullet.kind != "fact")
+    }
+
+
+def without_notes(briefing: Briefing) -> Briefing:
+    bullets = [bullet for section in briefing.sections for bullet in section.bullets]
+    hidden = from_notes(bullets, briefing.sources, briefing.saw_notes)
+    return without_bullets(briefing, hidden) if hidden else briefing
 
 
 def _renumbered(sources: list[Source]) -> list[Source]:

@@ -1,0 +1,50 @@
+"""What of a stored briefing or answer one reader may see today. The stored form is never changed."""
+
+from dataclasses import replace
+
+from briefing.crm.queries import Viewer
+from briefing.crm.visibility import can_see
+from briefing.events import Step
+from briefing.result import Briefing
+from briefing.store import briefings as store
+from briefing.store.briefings import Stored
+from briefing.store.edits import edited, without_notes
+from briefing.store.workspace import Workspace
+from briefing.users import User
+
+NOT_YOUR_ACCOUNTS = "This was written from CRM records that you may no longer see"
+
+
+def as_read_by(workspace: Workspace, user: User, stored: Stored) -> Stored:
+    is_owner, briefing = stored.owner_id == user.id, stored.briefing
+    if not is_owner:  # the rep's notes are theirs alone, and a dropped line may be from them
+        edits = [edit for edit in stored.edits if edit.kind == "hide"]
+        steps: list[Step] = [step for step in stored.steps if step.type != "dropped"]
+        stored = replace(stored, edits=edits, steps=steps, briefing=briefing and without_notes(briefing))
+    if not briefing or briefing.meeting.sample or _may_see_crm(workspace, user, briefing, is_owner):
+        return stored
+    body = store.last_finished(workspace, stored.id, "public_body")
+    public = edited(Briefing.model_validate_json(body), stored.edits, with_answers=False) if body else None
+    shown = public or Briefing(
+        status="insufficient", **briefing.model_dump(include={"meeting", "company", "prepared_at"})
+    )
+    message = f"{NOT_YOUR_ACCOUNTS}, so only its public facts are shown."
+    kept = [edit for edit in stored.edits if edit.kind == "note" or edit.content.get("id") in _ids(body)]
+    return replace(stored, briefing=shown.model_copy(update={"message": message}), steps=[], edits=kept)
+
+
+def _ids(body: str | None) -> set[str]:
+    sections = Briefing.model_validate_json(body).sections if body else []
+    return {bullet.id for section in sections for bullet in section.bullets}
+
+
+def _may_see_crm(workspace: Workspace, user: User, briefing: Briefing, is_owner: bool) -> bool:
+    viewer, was_limited = Viewer.of(workspace, user), is_owner and briefing.own_accounts_only
+    if viewer.owners is None:
+        return True
+    named = {briefing.account_id, *(choice.account_id for choice in briefing.choices)} - {""}
+    # An answer that was added to the briefing can tell of any account.
+    has_answers = any(section.key == "answers" for section in briefing.sections)
+    if has_answers and not was_limited and any(source.origin == "crm" for source in briefing.sources):
+        return False
+    return all(can_see(workspace, viewer, account_id, not was_limited) for account_id in named)
