@@ -26,6 +26,7 @@ from tests.fakes.model import Asked, ModelServer
 from tests.fakes.server import Reply, Request
 
 SEARCH_SECONDS, PAGE_SECONDS, FIRST_TOKEN_SECONDS, TOKENS_PER_SECOND = 0.8, (0.2, 1.5), 0.5, 80
+READ_TOKENS_PER_SECOND = 10_000
 PAGE_BYTES = (20_000, 150_000)
 
 _STEMS = "Alder Brack Corm Dunn Elver Farro Gant Hollin Isen Jarro Keld Lorn Marro Nether Orrin Pell Quarn Rusk"
@@ -138,9 +139,19 @@ class PacedInternet(Internet):
 def _mind(asked: Asked) -> str:
     """Asks for no research, and writes four bullets of up to 20 words from the passages."""
     bullets = [f"- {' '.join(text.split()[:20])} [{id_}]" for id_, text in list(asked.passages.items())[:4]]
-    said = "Done" if asked.tools else "\n".join(bullets)
-    time.sleep(FIRST_TOKEN_SECONDS + len(said) / 4 / TOKENS_PER_SECOND)
-    return said
+    return "Done" if asked.tools else "\n".join(bullets) or "None"
+
+
+class PacedModel(ModelServer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.mind, self.judge = _mind, lambda line, passages: True
+
+    def answer(self, request: Request) -> Reply:
+        reply = super().answer(request)
+        written = len(reply.body["choices"][0]["message"]["content"]) / 4
+        time.sleep(FIRST_TOKEN_SECONDS + len(request.body) / 4 / READ_TOKENS_PER_SECOND + written / TOKENS_PER_SECOND)
+        return reply
 
 
 @dataclass(frozen=True)
@@ -165,8 +176,7 @@ def paced_world(companies: int) -> Iterator[PacedWorld]:
 
 def main(companies: int) -> None:
     """Print the variables that lead here, and serve until standard input ends."""
-    with tempfile.TemporaryDirectory() as folder, PacedInternet(Path(folder), companies) as web, ModelServer() as model:
-        model.mind = _mind
+    with tempfile.TemporaryDirectory() as folder, PacedInternet(Path(folder), companies) as web, PacedModel() as model:
         web.handle_error = model.handle_error = lambda *_: None  # a killed worker leaves half-sent requests
         proxies = {name.lower(): value for name, value in web.env.items() if name.endswith("_PROXY")}  # these would win
         print(json.dumps(web.env | proxies | model.env | {"SERPER_API_KEY": SEARCH_KEY}), flush=True)

@@ -63,7 +63,11 @@ class Document:
         )
 
     def whole(self) -> "Document":
-        return replace(self, unread=frozenset()) if self.unread else self
+        return self._whole if self.unread else self
+
+    @cached_property
+    def _whole(self) -> "Document":
+        return replace(self, unread=frozenset())
 
     def only(self, positions: Container[int]) -> "Document":
         return replace(self, unread=frozenset(at for at in range(len(self.texts)) if at not in positions))

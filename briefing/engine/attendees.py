@@ -21,6 +21,8 @@ from briefing.text.names import Attendee, same_person
 from briefing.verify.checker import Checker
 from tools.web.page import Page
 
+LATEST_RECORDS = 300
+
 
 @dataclass
 class Attendees:
@@ -45,7 +47,7 @@ class Attendees:
         """Mail and notes tell of moves too. The contacts' own fields need no reading."""
         logged = (one for one in documents if one.origin == "crm" and one.date and one.title != "CRM contact")
         # Cards are shared with the team, and the rep's own notes are not.
-        readable = [*logged, *(one for one in documents if one.origin == "document")]
+        readable = [*list(logged)[-LATEST_RECORDS:], *(one for one in documents if one.origin == "document")]
         await self._read_roles(checker, Company(self.target.name), self.names(), readable)
 
     async def read_web(self, checker: Checker, found: Settled) -> None:

@@ -20,6 +20,7 @@ from briefing.text.ranking import best_first, relevance
 PART_TOKENS = 11_000
 FEWEST_PICKED_TOKENS, MOST_PICKED_TOKENS = 4_500, 9_000
 MOST_PICKS = 25
+STORED_TOKENS = 25_000
 _LINE_TOKENS = 3
 _HALF_LIFE_DAYS = 365
 _PLACE_WEIGHT = 0.3
@@ -129,6 +130,14 @@ class Reader:
         which = "oldest and least relevant" if self.private else "least relevant"
         told = f"Over the reading budget: the {which} {share}% of {self._subject} went unread"
         return [f"{told}, mostly in “{most}”." if most else f"{told}."]
+
+
+def best_part(documents: Sequence[Document], today: dt.date) -> Sequence[Document]:
+    """As much as is worth storing of evidence that no model has read."""
+    if cost(passages_of(documents)) <= STORED_TOKENS:
+        return documents
+    query = f"{job_text('wanted', 'private')} {job_text('wanted', 'public')}"
+    return narrowed(documents, set(within(ranked_passages(documents, query, today), STORED_TOKENS)))
 
 
 def ranked_passages(documents: Sequence[Document], query: str, today: dt.date) -> list[Passage]:

@@ -15,6 +15,7 @@ from briefing.documents import Document
 from briefing.engine.assembly import Material, Prepared, account_choices, people_of, public_version, unresearched
 from briefing.engine.attendees import Attendees
 from briefing.engine.memory import Memory
+from briefing.engine.reading import best_part
 from briefing.engine.records import private_documents
 from briefing.engine.writers import Writers
 from briefing.events import Drafted, Stage, Trace
@@ -305,6 +306,8 @@ class _Run:
         material = replace(self._material(), notes=gaps.empty_section_notes(research, target), gaps=missing)
         material = await material.edited(writers)
         briefing = self._ready(material)
+        if not writers:  # with a model, only what it was shown is stored
+            evidence = replace(evidence, documents=await asyncio.to_thread(best_part, evidence.documents, self.today))
         return Prepared(briefing, public_version(briefing, material, public_gaps), evidence)
 
     def _ready(self, material: Material) -> Briefing:

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from briefing.documents import Document, Passage, narrowed
 from briefing.people.mentions import Name
@@ -11,9 +10,9 @@ from briefing.people.mentions import Name
 def around_names(names: Sequence[str], documents: Sequence[Document], characters: int) -> list[Document]:
     """The documents, with up to `characters` for each person left to read."""
     chosen = set[Passage]()
-    for name in names:
+    for name in map(Name, names):
         room = characters
-        ranked = (entry for document in documents for entry in _near(name, document.whole()))
+        ranked = (entry for document in documents for entry in _distances(name, document.whole()))
         # The closest to the name come first and, of those, the newest. An undated page is a standing one.
         for _, passage in sorted(ranked, key=lambda entry: (entry[0], dt.date.max - (entry[1].date or dt.date.max))):
             if (room := room - len(passage.text)) < 0:
@@ -25,11 +24,6 @@ def around_names(names: Sequence[str], documents: Sequence[Document], characters
 def is_named(name: str, passage: Passage) -> bool:
     person = Name(name)
     return any(person.spans(text) or person.short_spans(text, True) for text in (passage.text, passage.title))
-
-
-@lru_cache(maxsize=2048)
-def _near(name: str, document: Document) -> list[tuple[int, Passage]]:
-    return list(_distances(Name(name), document))
 
 
 def _distances(name: Name, document: Document) -> Iterator[tuple[int, Passage]]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from briefing.documents import Document, Fact
 from briefing.text import fold, words
@@ -22,10 +22,18 @@ _CHARACTERS = range(30, 330)
 _QUOTATION_MARK = re.compile('["“”„«»「」]')
 _MOST_PASSAGES, _TOP_PASSAGES = 400, 2
 _FIGURE_WEIGHT = 0.5
+_KNOWN: WeakKeyDictionary[Document, dict[Company, list[Fact]]] = WeakKeyDictionary()
+"""A draft is laid out many times while the model writes."""
 
 
 def quotes(company: Company, documents: Sequence[Document]) -> list[Fact]:
-    return [fact for document in documents for fact in _quotes(company, document.whole())]
+    found = []
+    for document in documents:
+        known = _KNOWN.setdefault(document, {})
+        if company not in known:
+            known[company] = _quotes(company, document.whole())
+        found += known[company]
+    return found
 
 
 def best(facts: Sequence[Fact], query: str, limit: int, priors: Sequence[float] | None = None) -> list[Fact]:
@@ -50,7 +58,6 @@ def _has_figure(text: str) -> bool:
     return any(word[0].isdigit() and word[-1].isdigit() for word in words(text))
 
 
-@lru_cache(maxsize=512)
 def _quotes(company: Company, document: Document) -> list[Fact]:
     """Sentences that stand alone, and that name the company or in which it speaks of itself."""
     url = document.url or ""
