@@ -16,7 +16,6 @@ from briefing.text import joined, overlap
 from briefing.text.names import EMAIL, parse_attendee
 from tools.crm.columns import Columns, Headers
 from tools.crm.sheets import Sheet, first_rows, open_sheets
-from tools.decoding import decoded
 from tools.errors import Unreadable
 
 MAX_BYTES = 10_000_000
@@ -74,6 +73,8 @@ def read_list(data: bytes, name: str) -> Listing:
             if not any(rating for _, rating in sheets.values()):
                 raise Unreadable("It needs a row of headings, with a column for Company, Website or Email.")
             for sheet, rating in sheets.values():
+                if sheet.note:
+                    listing.problems.append(joined(": ", sheet.name and f"Sheet {sheet.name}", sheet.note))
                 if rating:
                     asked += _read_sheet(sheet, data, rating, listing.problems)
                 elif any(map(any, first_rows(sheet, 40))):
@@ -112,7 +113,7 @@ def _rows(sheet: Sheet, data: bytes) -> Iterator[list[str] | None]:
     if not sheet.separator:
         yield from sheet.rows()
         return
-    text = decoded(data)
+    text = data.decode(sheet.encoding, "replace").removeprefix("\ufeff")
     lines, start = io.StringIO(text.replace("\0", ""), newline="").readlines(), 0
     while start < len(lines):
         reader = csv.reader(lines[start : start + 200], delimiter=sheet.separator, skipinitialspace=True, strict=True)

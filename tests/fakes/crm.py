@@ -75,8 +75,21 @@ def small_crm():
     crm.add(Deal(name="Pilot", stage="Closed Won", status="won", **ours))
     crm.add(Deal(name="Expansion", stage="Closed Lost", status="lost", lost_reason="Price", **ours))
     talk = {"contact_id": nora.id, **ours}
-    crm.add(Activity(kind="call", subject="Pricing", body="Wants 5 < 6 & more", date=day(2026, 11, 20), **talk))
-    crm.add(Activity(kind="meeting", subject="Site visit", body="Saw the line", date=day(2026, 10, 2), **talk))
+    crm.add(
+        Activity(
+            kind="call",
+            subject="Pricing",
+            body="Wants 5 < 6 & more",
+            date=day(2026, 11, 20),
+            time=dt.time(16, 30),
+            **talk,
+        )
+    )
+    crm.add(
+        Activity(
+            kind="meeting", subject="Site visit", body="Saw the line", date=day(2026, 10, 2), time=dt.time(9), **talk
+        )
+    )
     crm.add(Activity(kind="email", subject="Terms", body="See attached", date=day(2026, 11, 25), **talk))
     crm.add(Activity(kind="task", subject="Send quote", date=day(2026, 12, 9), done=False, **ours))
     crm.add(Activity(kind="note", body="Prefers mornings", date=day(2026, 9, 1), **ours))
@@ -121,6 +134,10 @@ class FakeCrmServer(FakeServer):
     def keep_note(self, account_id, body, subject=""):
         self.posted.append(f"{subject}\n{body}".strip())
         return self.crm.add(Activity(account_id=account_id, subject=subject, body=body, date=self.crm.now.date()))
+
+
+def stamp(activity):
+    return f"{activity.date}T{activity.time or '00:00:00'}Z"
 
 
 def page_of(rows, cursor, size=PAGE):

@@ -14,7 +14,7 @@ TABLES = {
     ),
     Activity: (
         "touches",
-        "account_id text, kind text, subject text, body text, date date, done boolean, contact_id text",
+        "account_id text, kind text, subject text, body text, date timestamp, done boolean, contact_id text",
     ),
 }
 QUERIES = {
@@ -49,7 +49,7 @@ class CrmDatabase:
         for kind, (table, columns) in TABLES.items():
             names = ["id", *(column.split()[0] for column in columns.split(", "))]
             rows = [
-                {name: plain(getattr(row.record, name)) for name in names} | {"at": f"{row.modified:%Y-%m-%d %H:%M}"}
+                {name: cell(row.record, name) for name in names} | {"at": f"{row.modified:%Y-%m-%d %H:%M}"}
                 for row in self.crm.of(kind)
                 if not row.deleted
             ]
@@ -63,5 +63,8 @@ class CrmDatabase:
         self.run("ALTER TABLE people RENAME TO moved")
 
 
-def plain(value):
+def cell(record, name):
+    value = getattr(record, name)
+    if name == "date" and record.time:
+        return f"{value} {record.time}"
     return value if value is None or isinstance(value, int) else str(value)

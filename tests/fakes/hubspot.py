@@ -3,7 +3,7 @@
 import html
 import re
 
-from tests.fakes.crm import PAGE, FakeCrmServer, page_of
+from tests.fakes.crm import PAGE, FakeCrmServer, page_of, stamp
 from tests.fakes.server import Reply
 from tools.crm.records import Account, Activity, Contact, Deal
 
@@ -42,7 +42,7 @@ def properties(record):
     heading = "title" if kind in ("call", "meeting") else "subject"
     markup = record.body if "<br>" in record.body else f"<p>{html.escape(record.body)}</p>"
     return {
-        "hs_timestamp": f"{record.date}T09:00:00Z",
+        "hs_timestamp": stamp(record),
         f"hs_{kind}_{heading}": record.subject if kind != "note" else None,
         "hs_task_status": "COMPLETED" if record.done else "NOT_STARTED",
         **({"hs_email_text": record.body} if kind == "email" else {f"hs_{kind}_body": markup}),

@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from tests.fakes.crm import PAGE, FakeCrmServer, page_of
+from tests.fakes.crm import PAGE, FakeCrmServer, page_of, stamp
 from tests.fakes.server import Reply
 from tools.crm.records import Account, Activity, Contact, Deal
 
@@ -41,7 +41,7 @@ def fields(record):
                 "close_date": record.close_date and f"{record.close_date}T00:00:00Z",
                 "remote_data": [{"path": "/Opportunity", "data": own | {"Loss_Reason__c": record.lost_reason}}],
             }
-    when = f"{record.date}T09:00:00Z"
+    when = stamp(record)
     if record.kind == "note":
         return {"content": record.body, "remote_created_at": when, "contact": record.contact_id}
     said = {"subject": record.subject, "content": record.body}

@@ -6,7 +6,7 @@ import uuid
 from operator import eq, ge, ne
 from urllib.parse import parse_qsl
 
-from tests.fakes.crm import PAGE, FakeCrmServer, page_of
+from tests.fakes.crm import PAGE, FakeCrmServer, page_of, stamp
 from tests.fakes.server import Reply
 from tools.crm.records import Account, Activity, Contact, Deal
 
@@ -35,6 +35,7 @@ def activity(a):
         "Subject": a.subject,
         "Description": a.body,
         "ActivityDate": a.date,
+        "ActivityDateTime" if a.kind == "meeting" else "CreatedDate": a.time and stamp(a),
         "WhoId": a.contact_id,
         "WhatId": a.deal_id or a.account_id,
     }
@@ -77,7 +78,7 @@ OBJECTS = {
             "ParentId": a.account_id,
             "Title": a.subject,
             "Body": a.body,
-            "CreatedDate": f"{a.date}T09:30:00.000+0000",
+            "CreatedDate": stamp(a),
         },
     ),
 }

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, cast
 
-from tools.crm.cells import is_nothing, one_line, plain_text, read_count, read_id
+from tools.crm.cells import is_nothing, one_line, plain_text, read_count, read_id, read_time
 from tools.crm.columns import Columns
 from tools.crm.records import Account, Activity, ActivityKind, Contact, Deal, DealStatus, Kind, Record
 from tools.errors import Unreadable
@@ -33,8 +33,9 @@ _FILLS = {
     "final_amount": "amount",
     "closed_on": "close_date",
     "lost_on": "close_date",
-    "due": "date",
-    "created": "date",
+    "date": "date time",
+    "due": "date time",
+    "created": "date time",
     "status": "status done missed",
     "outcome": "missed",
     "meeting_outcome": "missed",
@@ -47,6 +48,13 @@ _LONGEST_FIELD = 1000
 
 class Unusable(Exception):
     """Why a row cannot be a record."""
+
+    id = ""
+    """The row's own, if it has one."""
+
+
+def stage_key(stage: str) -> str:
+    return " ".join(stage.casefold().split())[:200]
 
 
 def given_fields(columns: Columns) -> frozenset[str]:
@@ -70,6 +78,20 @@ class Meanings:
         text = text[:200].lower().replace("_", " ")
         return next((name for name in self._table[group] if self.finder(group, name)(text)), "")
 
+    def stated_status(self, values: Mapping[str, str]) -> DealStatus | None:
+        """What a deal's row says outright, apart from its stage."""
+        won, closed = self.of("flags", values["won"]), self.of("flags", values["closed"])
+        if won == "yes":
+            return "won"
+        if closed == "no":
+            return "open"
+        if closed == "yes" and won == "no":
+            return "lost"
+        return cast(DealStatus | None, self.of("status", values["status"]) or None)
+
+    def stage_status(self, stage: str, confirmed: Mapping[str, DealStatus]) -> DealStatus:
+        return confirmed.get(stage_key(stage)) or cast(DealStatus, self.of("status", stage) or "open")
+
     def currency(self, written: str) -> str:
         if is_nothing(written):
             return ""
@@ -87,6 +109,7 @@ class Builder:
         header: Sequence[str],
         title: str,
         meanings: Meanings,
+        stages: Mapping[str, DealStatus],
         read_date: Callable[[str, str], dt.date | None],
         read_amount: Callable[[str, str], tuple[Decimal | None, str]],
     ) -> None:
@@ -96,7 +119,7 @@ class Builder:
             "deal": self._deal,
             "activity": self._activity,
         }
-        self._make = makers[kind]
+        self._make, self._stages, self._read_time = makers[kind], stages, lru_cache(20_000)(read_time)
         self._long = [(name, place) for name, place in columns.items() if name in ("body", "description")]
         self._short = [(name, place) for name, place in columns.items() if name not in ("body", "description")]
         self._ids = [name for name in columns if name == "id" or name.endswith("_id")]
@@ -125,7 +148,11 @@ class Builder:
             values[name] = values[name] and read_id(values[name])
         if values["deleted"] and self._means("flags", values["deleted"]) == "yes":
             raise Unusable("It is marked as deleted.")
-        return self._make(values)
+        try:
+            return self._make(values)
+        except Unusable as reason:
+            reason.id = values["id"]
+            raise
 
     def _date(self, values: Values, *names: str) -> dt.date | None:
         """The first of these that is filled in."""
@@ -201,7 +228,7 @@ class Builder:
             values["id"] or links["account_id"] or links["account_name"] or links["account_website"]
         ):
             raise Unusable("It has no name, id or account.")
-        status = self._status(values)
+        status = self._meanings.stated_status(values) or self._meanings.stage_status(values["stage"], self._stages)
         name = "final_amount" if values["final_amount"] and (status == "won" or not values["amount"]) else "amount"
         try:
             amount, sign = self._read_amount(name, values[name])
@@ -227,18 +254,6 @@ class Builder:
             lost_reason=values["lost_reason"] if status == "lost" else "",
         )
 
-    def _status(self, values: Values) -> DealStatus:
-        won, closed = self._means("flags", values["won"]), self._means("flags", values["closed"])
-        if won == "yes":
-            return "won"
-        if closed == "no":
-            return "open"
-        if closed == "yes" and won == "no":
-            return "lost"
-        return cast(
-            DealStatus, self._means("status", values["status"]) or self._means("status", values["stage"]) or "open"
-        )
-
     def _activity(self, values: Values) -> Activity:
         subject, status = values["subject"], values["status"]
         if not (subject or values["body"] or values["kind"] or values["date"]):
@@ -255,12 +270,18 @@ class Builder:
         if 0 < len(links["id"]) < _SHORT_ID:  # notes and calls are often numbered apart
             links["id"] = f"{self._usual_kind or ('note' if kind == 'note' else 'activity')} {links['id']}"
         outcome = values["outcome"] or values["meeting_outcome"]
+        date = time = None
+        for name in ("date", "due", "created") if done else ("due", "date"):
+            if date := self._date(values, name):
+                time = self._read_time(values["time"] or values[name])
+                break
         return Activity(
             **links,
             kind=cast(ActivityKind, kind),
             subject=subject,
             body=values["body"],
-            date=self._date(values, "date", "due", "created") if done else self._date(values, "due", "date"),
+            date=date,
+            time=time,
             done=done,
             deal_id=values["deal_id"],
             deal_name=values["deal_name"],

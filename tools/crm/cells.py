@@ -20,6 +20,7 @@ _NOTHING = re.compile(
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?:$|[T ])")
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d/-])")
 _TIME = re.compile(r"\d\d?:\d\d.*")
+_CLOCK = re.compile(r"(?<![\d:+])(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?(?: ?([ap])\.? ?m\b)?", re.IGNORECASE)
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _AMOUNT = re.compile(
     r"(?P<before>[^\d.,]*(?:[^\W\d]\. ?)?)(?P<number>[.,]?\d(?:[\d.,'’ ]*\d)?)"
@@ -102,6 +103,20 @@ def read_date(text: str, months: Mapping[str, int], order: Callable[[str], DateO
         raise ValueError(text)
     day, year = map(int, numbers if len(numbers[0]) <= 2 else reversed(numbers))
     return _date(year, named[-1], day)
+
+
+def read_time(text: str) -> dt.time | None:
+    """The time of day as written, with or without a date. Midnight is how a spreadsheet writes a bare date."""
+    text = unicodedata.normalize("NFKC", text[:_LONGEST_VALUE])
+    seconds = 0
+    if match := _CLOCK.search(text):
+        hour = int(match[1]) % 12 + 12 * (match[4] in "pP") if match[4] else int(match[1])
+        seconds = hour * 3600 + int(match[2]) * 60 + int(match[3] or 0)
+    elif serial := re.fullmatch(r"(?:[2-7]\d{4}|0)[.,](\d+)", text):
+        seconds = round(float(f"0.{serial[1]}") * 1440) * 60
+    elif re.fullmatch(r"[12]\d{9}(?:\d{3})?", text):
+        seconds = int(text[:10]) % 86400
+    return dt.time(seconds // 3600, seconds // 60 % 60, seconds % 60) if 0 < seconds < 86400 else None
 
 
 def _date(*parts: int) -> dt.date:

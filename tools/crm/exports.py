@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -12,19 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from tools.crm import cells
-from tools.crm.builders import Builder, Meanings, Unusable, given_fields
+from tools.crm.builders import Builder, Meanings, Unusable, given_fields, stage_key
 from tools.crm.cells import DateOrder, DecimalMark
 from tools.crm.columns import Columns, Headers, missing, squashed
-from tools.crm.records import Kind, Record
+from tools.crm.records import DealStatus, Kind, Record
 from tools.crm.sheets import Sheet, first_rows, open_sheets
 from tools.errors import Unreadable
 
 _ROWS_ABOVE_HEADER = 40
 _LONGEST_FOOTER = 12
+_MOST_STAGES = 60
 _DATE_FIELDS = frozenset(["date", "due", "created", "close_date", "closed_on", "lost_on"])
 _ROUNDED_ID = re.compile(r"\d{15}0{2,}")
 _FIGURE = re.compile(r"(?:[A-Z]{3})?[\W\d]*(?:[A-Z]{3}|(?<=\d )[^\W\d]{1,2}\.?)?")
-_GROUP_SIZE = re.compile(r" \([\d,.]+ records?\)$")
+_GROUP_SIZE = re.compile(r" \([\d,.]+ (?:records?|Datens[aä]tze?|enregistrements?|registros?)\)$")
 
 Numbered = tuple[int, list[str]]
 
@@ -42,6 +43,16 @@ class Rejected:
     row: int
     """As a spreadsheet numbers it."""
     reason: str
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    status: DealStatus
+    deals: int
+    confirmed: bool
+    """False if `status` is only our reading of its name."""
 
 
 @dataclass
@@ -57,6 +68,8 @@ class Export:
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     """Both count only where the file does not show the answer itself."""
+    confirmed_stages: Mapping[str, DealStatus] = field(default_factory=dict)
+    """By `stage_key`."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -71,8 +84,16 @@ class Export:
         if needed := missing(self.kind, self.columns):
             raise Unreadable(f"No column holds the {self.kind}'s {' or '.join(needed).replace('_', ' ')}.")
         self._drop_rounded_ids()
+        read_date = lru_cache(20_000)(self._date)
         builder = Builder(
-            self.kind, self.columns, self.header, self.title, self.meanings, lru_cache(20_000)(self._date), self._amount
+            self.kind,
+            self.columns,
+            self.header,
+            self.title,
+            self.meanings,
+            self.confirmed_stages,
+            read_date,
+            self._amount,
         )
         width = len(self.header)
         for item in self._data():
@@ -86,9 +107,27 @@ class Export:
                 else:
                     yield builder.build(row)
             except Unusable as reason:
-                yield Rejected(number, str(reason))
+                yield Rejected(number, str(reason), reason.id)
             except Ambiguous as doubt:
                 raise Ambiguous(doubt.option, f"Row {number}: {doubt}") from None
+
+    def stages(self) -> list[Stage]:
+        """The stages of the deals whose rows do not say whether they are open, won or lost."""
+        if self.kind != "deal" or "stage" not in self.columns:
+            return []
+        places = {name: self.columns[name] for name in self.columns.keys() & {"stage", "status", "won", "closed"}}
+        names, counts = dict[str, str](), Counter[str]()
+        for item in self._data():
+            if not isinstance(item, Rejected):
+                values = defaultdict(str, {name: cells.one_line(item[1][at][:200]) for name, at in places.items()})
+                if (key := stage_key(values["stage"])) and not self.meanings.stated_status(values):
+                    names.setdefault(key, values["stage"])
+                    counts[key] += 1
+        confirmed = self.confirmed_stages
+        return [
+            Stage(names[key], self.meanings.stage_status(names[key], confirmed), count, key in confirmed)
+            for key, count in counts.most_common(_MOST_STAGES)
+        ]
 
     def _drop_rounded_ids(self) -> None:
         top = first_rows(self.sheet, self.header_row + 50)[self.header_row :]
@@ -124,7 +163,7 @@ class Export:
                     yield Rejected(number, "It was taken for a row of totals.")
                 continue
             row += [""] * (width - len(row))
-            if labels and any(is_total(row[place].strip().lower()) for place in labels):
+            if labels and any(is_total(row[at].strip().lower()) or self._is_summary(row, at) for at in labels):
                 continue
             if len(filled) == 1 and width > 1:
                 apart = apart if held else gap or short
@@ -140,6 +179,11 @@ class Export:
             gap = False
             yield number, row
         yield from self._ending(held, apart)
+
+    def _is_summary(self, row: list[str], place: int) -> bool:
+        """In any language, a label in the blank column that ends the groups, with nothing but figures after it."""
+        ends_groups = self.header[place - 1].endswith(("↑", "↓"))
+        return bool(ends_groups and row[place].strip()) and all(_FIGURE.fullmatch(c.strip()) for c in row[place + 1 :])
 
     def _is_layout(self, filled: list[str]) -> bool:
         """The header again, or a word such as "Total" with nothing but figures beside it."""
@@ -231,10 +275,10 @@ class Export:
         return shown
 
 
-def open_exports(path: Path, headers: Headers, meanings: Meanings) -> list[Export]:
+def open_exports(path: Path, headers: Headers, meanings: Meanings, encoding: str | None = None) -> list[Export]:
     """One for each table in the file that has any rows, with the kind and columns that its header suggests."""
     exports = []
-    for sheet in open_sheets(path, lambda rows: _rating(headers, rows)):
+    for sheet in open_sheets(path, lambda rows: _rating(headers, rows), encoding):
         top = first_rows(sheet, _ROWS_ABOVE_HEADER)
         widths = [sum(bool(cell.strip()) for cell in row) for row in top]
         if not any(widths):
@@ -247,9 +291,8 @@ def open_exports(path: Path, headers: Headers, meanings: Meanings) -> list[Expor
             header.pop()
         title = sheet.name or path.stem
         kind = headers.kind_of(header, title)
-        exports.append(
-            Export(sheet, title, header, place + 1, meanings, kind, headers.columns(kind, header) if kind else {})
-        )
+        columns, notes = headers.columns(kind, header) if kind else {}, [sheet.note] if sheet.note else []
+        exports.append(Export(sheet, title, header, place + 1, meanings, kind, columns, notes=notes))
     if not exports:
         raise Unreadable("It is empty.")
     return exports

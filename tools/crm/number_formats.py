@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from string import digits
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
 from tools.crm.cells import is_currency
 
 _LITERAL = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|((?:\\\S)+)|\[[^\]]*\]|[_*].|([^\x00-\x7f]|\$)')
-_REFERENCE = re.compile(r"([A-Z]{1,3})\d+")
 
 
 def currency_of(number_format: str) -> str:
@@ -24,12 +25,12 @@ def shown_currencies(archive: ZipFile, sheet_name: str) -> Iterator[tuple[int, i
     signs = {str(n): formats.get(e.get("numFmtId")) for n, e in enumerate(styles.iterfind("{*}cellXfs/*"))}
     if not any(signs.values()):
         return
-    with archive.open(_path_of(archive, sheet_name)) as file:
+    with archive.open(path_of(archive, sheet_name)) as file:
         number = 0
         for row in (element for _, element in iterparse(file) if element.tag.rpartition("}")[2] == "row"):
             number, column = int(row.get("r", number + 1)), 0
             for cell in row:
-                column = _column(cell.get("r", "")) or column + 1
+                column = column_number(cell.get("r", "").rstrip(digits)[:9]) or column + 1
                 if sign := signs.get(cell.get("s", "0")):
                     yield number - 1, column - 1, sign
             row.clear()
@@ -39,13 +40,13 @@ def _parts(archive: ZipFile, path: str) -> Element:
     return fromstring(archive.read(path)) if path in archive.namelist() else Element("none")
 
 
-def _path_of(archive: ZipFile, sheet_name: str) -> str:
+def path_of(archive: ZipFile, sheet_name: str) -> str:
     targets = {link.get("Id"): link.get("Target", "") for link in _parts(archive, "xl/_rels/workbook.xml.rels")}
     sheets = {sheet.get("name"): sheet for sheet in _parts(archive, "xl/workbook.xml").iterfind("{*}sheets/*")}
     target = "".join(targets[value] for name, value in sheets[sheet_name].items() if name.endswith("}id"))
     return target[1:] if target.startswith("/") else f"xl/{target}"
 
 
-def _column(reference: str) -> int:
-    letters = match[1] if (match := _REFERENCE.fullmatch(reference)) else ""
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+@lru_cache(maxsize=1024)
+def column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))

@@ -47,6 +47,8 @@ class Contact(Linked):
     phone: str = ""
     linkedin: str = ""
     updated: dt.date | None = None
+    missing: bool = False
+    """True if a newer export lacks it, and nobody has said whether it was deleted."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,6 +65,8 @@ class Deal(Linked):
     contact_id: str = ""
     contact_name: str = ""
     contact_email: str = ""
+    missing: bool = False
+    """True if a newer export lacks it, and nobody has said whether it was deleted."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -73,6 +77,8 @@ class Activity(Linked):
     """Plain text."""
     date: dt.date | None = None
     """When it happened, or when a task is due."""
+    time: dt.time | None = None
+    """The time of day, in the same zone as `date`."""
     done: bool = True
     """False for an open task."""
     contact_id: str = ""

@@ -8,15 +8,14 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from bs4 import UnicodeDammit
-
-from tools.crm.number_formats import shown_currencies
+from tools.crm.number_formats import path_of, shown_currencies
+from tools.crm.stray_cells import TOO_SPARSE, is_dense, without_strays
+from tools.decoding import encoding_of
 from tools.errors import Unreadable
 
 MAX_FILE_BYTES = 2_000_000_000
@@ -24,7 +23,6 @@ MAX_WORKBOOK_BYTES = 400_000_000
 """Unpacked. Unlike a CSV file, a workbook is read into memory whole."""
 MAX_CELL_CHARACTERS = 10_000_000
 SEPARATORS = ",;\t|"
-_BLOCK = 1 << 20
 _WEB_PAGE = re.compile(r"[\ufeff\s]*<(?:!|html|head|meta|style|body|div|table)", re.IGNORECASE)
 _WIDEST_SPAN = 100
 _TOO_LARGE = f"A workbook can hold {MAX_WORKBOOK_BYTES // 10**6} MB unpacked. Save it as CSV."
@@ -39,11 +37,15 @@ class Sheet:
     rows: Callable[[], Rows]
     """Each call starts again at the top."""
     separator: str = ""
+    encoding: str = ""
+    """Empty for a workbook."""
+    note: str = ""
+    """What was left out of it."""
     done: float = 0.0
     """The share that the latest call of `rows` has read."""
 
 
-def open_sheets(path: Path, rate: Callable[[list[list[str]]], int]) -> list[Sheet]:
+def open_sheets(path: Path, rate: Callable[[list[list[str]]], int], encoding: str | None = None) -> list[Sheet]:
     """`rate` says how much the first rows look like an export; the separator that it likes best is taken."""
     try:
         size = path.stat().st_size
@@ -57,11 +59,11 @@ def open_sheets(path: Path, rate: Callable[[list[list[str]]], int]) -> list[Shee
         return _workbook(path)
     if start.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
         raise Unreadable("It is not a CSV or Excel file.")
-    encoding = _encoding(path)
+    encoding = encoding or encoding_of(path.read_bytes())
     if _WEB_PAGE.match(start.decode(encoding, "ignore")):
         if size > MAX_WORKBOOK_BYTES // 4:
             raise Unreadable("It is a web page of over 100 MB. Export it as CSV.")
-        return [_in_memory("", _html_rows(path.read_text(encoding, errors="replace")))]
+        return [_in_memory("", _html_rows(path.read_text(encoding, errors="replace")), encoding)]
     sheets = [_delimited(path, encoding, separator, size) for separator in SEPARATORS]
     return [max(sheets, key=lambda sheet: rate(first_rows(sheet, 40)))]
 
@@ -74,14 +76,6 @@ def first_rows(sheet: Sheet, count: int) -> list[list[str]]:
     except Unreadable:
         return rows
     return rows
-
-
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        telling = next((block for block in iter(partial(file.read, _BLOCK), b"") if not block.isascii()), b" ")
-        while telling[-1:] >= b"\x80" and len(telling) < _BLOCK + 4096 and (rest := file.read(2)):
-            telling += rest  # to the end of a character
-    return UnicodeDammit(telling, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
 
 
 def _delimited(path: Path, encoding: str, separator: str, size: int) -> Sheet:
@@ -104,20 +98,20 @@ def _delimited(path: Path, encoding: str, separator: str, size: int) -> Sheet:
                 "a cell that is too long" if "limit" in str(error) else "a quotation mark that is not closed or doubled"
             )
             raise Unreadable(f"Row {number + 1} has {fault}.") from None
-        except UnicodeDecodeError:
-            raise Unreadable("It is not text, or it mixes encodings. Save it as CSV UTF-8 or Excel.") from None
+        except UnicodeError:
+            raise Unreadable(f"It is not text in the encoding {encoding}. Save it as CSV UTF-8 or Excel.") from None
 
-    sheet = Sheet("", rows, separator)
+    sheet = Sheet("", rows, separator, encoding)
     return sheet
 
 
-def _in_memory(name: str, table: list[list[str]]) -> Sheet:
+def _in_memory(name: str, table: list[list[str]], encoding: str = "", note: str = "") -> Sheet:
     def rows() -> Rows:
         for number, row in enumerate(table, 1):
             sheet.done = number / len(table)
             yield list(row)
 
-    sheet = Sheet(name, rows)
+    sheet = Sheet(name, rows, encoding=encoding, note=note)
     return sheet
 
 
@@ -128,15 +122,33 @@ def _workbook(path: Path) -> list[Sheet]:
         with zipfile.ZipFile(path) if zipfile.is_zipfile(path) else nullcontext() as archive, path.open("rb") as file:
             if archive and sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise Unreadable(_TOO_LARGE)
-            with CalamineWorkbook.from_filelike(file) as book:
+            trimmed, strays = without_strays(archive) if archive else (None, {})
+            with CalamineWorkbook.from_filelike(trimmed or file) as book:
                 shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-                sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in shown)
-                return [_in_memory(sheet.name if len(shown) > 1 else "", _cells(sheet, archive)) for sheet in sheets]
+                return [
+                    _in_memory(
+                        name if len(shown) > 1 else "",
+                        _cells(book.get_sheet_by_name(name, load_merged_cells=True), archive),
+                        note=_left_out(strays.get(path_of(archive, name), [])) if archive and strays else "",
+                    )
+                    for name in shown
+                ]
     except (CalamineError, zipfile.BadZipFile, ParseError, KeyError, ValueError):
         raise Unreadable("It is damaged, too large, locked by a password, or no workbook. Save it as CSV.") from None
 
 
+def _left_out(strays: list[tuple[int, int]]) -> str:
+    if not strays:
+        return ""
+    more = f", and so were {len(strays) - 1:,} more" if strays[1:] else ""
+    return f"The cell in row {strays[0][0]:,}, column {strays[0][1]:,} is far outside the table and was left out{more}."
+
+
 def _cells(sheet: Any, archive: zipfile.ZipFile | None) -> list[list[str]]:
+    if not archive and sheet.end and not is_dense(sheet.end[0] + 1, sheet.end[1] + 1, 0):
+        filled = sum(len(row) - row.count("") for row in sheet.iter_rows())
+        if not is_dense(sheet.end[0] + 1, sheet.end[1] + 1, filled):
+            raise Unreadable(TOO_SPARSE)
     values = sheet.to_python(skip_empty_area=False)
     for down, along, sign in shown_currencies(archive, sheet.name) if archive else ():
         if down < len(values) and along < len(values[down]) and isinstance(number := values[down][along], int | float):

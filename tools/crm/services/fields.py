@@ -51,6 +51,12 @@ def day(value: Any, *paths: str) -> dt.date | None:
     return next((found.date() for path in paths if (found := moment(value, path))), None)
 
 
+def clock(value: Any, path: str) -> dt.time | None:
+    """The time of day, in the zone that it is written in. Midnight is how a bare date is read."""
+    found = moment(value, path)
+    return found.time().replace(microsecond=0) if found and found.time() != dt.time() else None
+
+
 def stamp(when: dt.datetime) -> str:
     return f"{when.astimezone(dt.UTC):%Y-%m-%dT%H:%M:%SZ}"
 

@@ -12,7 +12,7 @@ from typing import Any
 from tools.crm.cells import plain_text
 from tools.crm.records import Account, Activity, ActivityKind, Contact, Deal, Kind, Record
 from tools.crm.services.base import CLOCK_SLACK, NEWEST, RECENT, Change, Deleted, History, account_gone, at_once
-from tools.crm.services.fields import as_html, count, day, dig, joined, number, segment, stamp, text
+from tools.crm.services.fields import as_html, clock, count, day, dig, joined, number, segment, stamp, text
 from tools.crm.services.http import HttpService, Json, Rejected
 from tools.errors import Refused, ToolError
 
@@ -24,6 +24,14 @@ _ARCHIVE_PAGES = 50
 _NOTE_TO_COMPANY = 190
 _PRIMARY_COMPANY = {"contacts": 1, "deals": 5}
 _DID_NOT_HAPPEN = {"CANCELED", "NO_SHOW", "RESCHEDULED", "BOUNCED", "FAILED"}
+_UNANSWERED_STATUSES = {"BUSY", "CANCELED", "FAILED", "MISSED", "NO_ANSWER"}
+_UNANSWERED_OUTCOMES = {  # HubSpot's built-in outcomes have the same ids in every account
+    "9d9162e7-6cf3-4944-bf63-4dff82258764",  # Busy
+    "a4c4c377-d246-4b32-a13b-75a56a4cd0ff",  # Left live message
+    "b2cf5968-551e-4856-9783-52b3da59a7d0",  # Left voicemail
+    "73a0d17f-1163-4015-bdd5-ec830791da20",  # No answer
+    "17b47fee-58de-441e-a44c-c6300d46f273",  # Wrong number
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ _NOTES = _Type("notes", "activity", "hs_timestamp hs_note_body")
 _TASKS = _Type("tasks", "activity", "hs_timestamp hs_task_subject hs_task_body hs_task_status")
 _ACTIVITIES: dict[_Type, ActivityKind] = {
     _NOTES: "note",
-    _Type("calls", "activity", "hs_timestamp hs_call_title hs_call_body"): "call",
+    _Type("calls", "activity", "hs_timestamp hs_call_title hs_call_body hs_call_status hs_call_disposition"): "call",
     _Type(
         "meetings",
         "activity",
@@ -351,5 +359,8 @@ def _activity(kind: ActivityKind, values: Json, links: dict[str, str]) -> Activi
         subject=joined(values, f"hs_{kind}_title", f"hs_{kind}_subject"),
         body=text(values, "hs_email_text") or plain_text(rich),
         date=day(values, "hs_timestamp"),
+        time=clock(values, "hs_timestamp"),
+        missed=text(values, "hs_call_status") in _UNANSWERED_STATUSES
+        or text(values, "hs_call_disposition") in _UNANSWERED_OUTCOMES,
         done=kind != "task" or text(values, "hs_task_status") == "COMPLETED",
     )

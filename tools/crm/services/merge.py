@@ -9,7 +9,7 @@ from typing import Any
 from tools.crm.cells import plain_text
 from tools.crm.records import Account, Activity, ActivityKind, Contact, Deal, DealStatus, Kind, Record
 from tools.crm.services.base import CLOCK_SLACK, RECENT, Change, Deleted, History, account_gone, at_once
-from tools.crm.services.fields import as_html, count, day, dig, joined, moment, number, segment, stamp, text
+from tools.crm.services.fields import as_html, clock, count, day, dig, joined, moment, number, segment, stamp, text
 from tools.crm.services.http import HttpService, Json, Rejected
 from tools.errors import Refused, ToolError
 
@@ -76,6 +76,7 @@ def _activity(row: Json, kind: ActivityKind, date_field: str) -> Activity:
         subject=text(row, "subject"),
         body=plain_text(text(row, "content")),
         date=day(row, date_field),
+        time=clock(row, date_field),
         done=kind != "task" or text(row, "status") == "CLOSED",
         contact_id=_id(row.get("contact") or _first(row, "contacts")),
         deal_id=_id(row.get("opportunity")),

@@ -10,7 +10,7 @@ from typing import Any
 
 from tools.crm.records import Account, Activity, ActivityKind, Contact, Deal, Kind, Record
 from tools.crm.services.base import CLOCK_SLACK, NEWEST, RECENT, Change, Deleted, History, account_gone, at_once
-from tools.crm.services.fields import count, day, dig, joined, number, stamp, text
+from tools.crm.services.fields import clock, count, day, dig, joined, number, stamp, text
 from tools.crm.services.http import HttpService, Json, Rejected
 from tools.errors import Refused, ToolError
 
@@ -21,6 +21,8 @@ _UNKNOWN_FIELD = re.compile(r"(?:No such column|Didn't understand relationship) 
 _ESSENTIAL = {"Id", "IsDeleted", "AccountId", "IsClosed", "IsWon"}
 _IN_SOME_ORGS = {"CurrencyIsoCode", "Loss_Reason__c"}
 _TASK_KINDS: dict[str, ActivityKind] = {"Call": "call", "Email": "email", "ListEmail": "email"}
+_TIMED = ("ActivityDateTime", "CreatedDate")
+"""A task has no time of its own, so one that was logged on its day takes the time of that."""
 _SIGN_IN_ADVICE = {
     "no client credentials user": "choose a Run As user in the app's client-credentials policy",
     "not supported on this domain": "use your My Domain address, such as https://acme.my.salesforce.com",
@@ -81,13 +83,15 @@ def _deal(row: Json) -> Deal:
 
 
 def _event(row: Json) -> Activity:
+    date = day(row, "ActivityDate", "CreatedDate")
     return Activity(
         id=row["Id"],
         kind="meeting",
         account_id=text(row, "AccountId"),
         subject=text(row, "Subject"),
         body=text(row, "Description"),
-        date=day(row, "ActivityDate", "CreatedDate"),
+        date=date,
+        time=next((clock(row, name) for name in _TIMED if day(row, name) == date), None),
         contact_id=_id_of(row, "WhoId", "003"),
         contact_name=text(row, "Who.Name"),
         deal_id=_id_of(row, "WhatId", "006"),
@@ -101,7 +105,7 @@ def _task(row: Json) -> Activity:
     if task.done:
         task.kind = _TASK_KINDS.get(text(row, "TaskSubtype"), "task")
     else:
-        task.kind, task.date = "task", day(row, "ActivityDate")
+        task.kind, task.date, task.time = "task", day(row, "ActivityDate"), None
     return task
 
 
@@ -114,6 +118,7 @@ def _note(row: Json) -> Activity:
         subject=text(row, "Title"),
         body=text(row, "Body"),
         date=day(row, "CreatedDate"),
+        time=clock(row, "CreatedDate"),
         owner=text(row, "Owner.Name"),
     )
 
@@ -125,6 +130,7 @@ def _lightning_note(row: Json) -> Activity:
         subject=text(row, "ContentDocument.Title"),
         body=text(row, "ContentDocument.LatestPublishedVersion.TextPreview"),
         date=day(row, "ContentDocument.CreatedDate"),
+        time=clock(row, "ContentDocument.CreatedDate"),
     )
 
 
@@ -157,7 +163,7 @@ _RECORDS = (
     ),
 )
 _TASK = _Object("Task", "activity", _task, f"{_ACTIVITY_FIELDS} IsClosed TaskSubtype", only="AccountId != null")
-_EVENT = _Object("Event", "activity", _event, _ACTIVITY_FIELDS, only="AccountId != null")
+_EVENT = _Object("Event", "activity", _event, f"{_ACTIVITY_FIELDS} ActivityDateTime", only="AccountId != null")
 _NOTE = _Object("Note", "activity", _note, "ParentId Title Body CreatedDate Owner.Name", "ParentId", "", "CreatedDate")
 _ACTIVITIES = (_TASK, _EVENT, _NOTE)
 # Salesforce lists these only for a named record, so they come with an account's history and not with a sync.

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from tools.crm.cells import plain_text
 from tools.crm.records import RECORD_TYPES, ActivityKind, DealStatus, Kind
 from tools.crm.services.base import Change, Deleted, History, Remaining, Service, account_gone
-from tools.crm.services.fields import count, day, number, text
+from tools.crm.services.fields import clock, count, day, number, text
 from tools.crm.services.read_only import ReadOnlyDatabase
 from tools.errors import Refused
 
@@ -44,9 +44,13 @@ _READERS: dict[str, tuple[Any, str]] = {
     "kind": (_one_of(get_args(ActivityKind)), "call, meeting, email, note or task"),
     "done": _A_FLAG,
     "bulk": _A_FLAG,
+    "missed": _A_FLAG,
     "body": (lambda row, column: plain_text(text(row, column)), "text"),
 }
-_COLUMNS = {name: {field.name for field in dataclasses.fields(RECORD_TYPES[kind])} for name, kind in _KINDS.items()}
+_COLUMNS = {
+    name: {field.name for field in dataclasses.fields(RECORD_TYPES[kind])} - {"time", "missing"}
+    for name, kind in _KINDS.items()
+}
 
 
 class SqlDatabase(Service):
@@ -105,7 +109,7 @@ class SqlDatabase(Service):
 
     def _read(self, name: str, **options: Any) -> Iterator[Change]:
         for row in self._database.rows(name, self._queries[name], **options):
-            values: dict[str, Any] = {} if name == "activities" else {"name": ""}
+            values: dict[str, Any] = {"time": clock(row, "date")} if name == "activities" else {"name": ""}
             for column in row.keys() & _COLUMNS[name]:
                 if not (written := text(row, column)):
                     continue
