@@ -159,7 +159,9 @@ class Crm:
             found.keep(or_(*matches), f"mentioning “{mentioning}”" + ("" if self.notes else " in the subject"))
         found.between(column.date, since, until, "dated")
         passages = [_summary(self._tally(found, self._count(found), kind or "activity", "" if kind else "activities"))]
-        for row in self._rows(found.query.order_by(column.date.desc().nulls_last(), column.key), limit):
+        for row in self._rows(
+            found.query.order_by(column.date.desc().nulls_last(), column.time.desc().nulls_last(), column.key), limit
+        ):
             person = joined(", ", row.contact_name, row.company)
             passages.append(wording.activity_passage(record_of(Activity, row), person, self.notes))
         return passages

@@ -1,23 +1,27 @@
 """The one writer of CRM records, for files and services alike. A batch appears whole or not at all."""
 
 import datetime as dt
+import uuid
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, update
 
 from briefing.crm import identity
+from briefing.crm.account_ids import assign_accounts
+from briefing.crm.copies import note_deletions
 from briefing.crm.forgetting import Sieve
+from briefing.crm.inheritance import EVERYTHING, inherit_again, inherited_fields
 from briefing.crm.joining import Changes, settle
 from briefing.crm.queries import chunks, fetch, insert_rows, live, single, writing
 from briefing.crm.rows import FIELDS, FILE, KINDS, SAMPLE, Describer, Row, fields_of, key_of, reference
 from briefing.crm.upkeep import analyse, compact, sweep, withdraw
 from briefing.errors import BadInput, BriefingError, NotFound
 from briefing.store.audit import audit
-from briefing.store.tables.crm import RECORDS, batches, directory, links
+from briefing.store.tables.crm import RECORDS, batches, deletions, directory, links
 from briefing.store.workspace import Workspace
 from briefing.users import User
 from tools.crm.records import Kind, Record
@@ -36,7 +40,13 @@ class Batch:
         self.counts: Counter[str] = Counter()
         self.changes = Changes()
         self.rests_on: set[int] = set()
+        self.builds_on: set[int] = set()
+        """The batches whose versions this one has read. `rests_on` are those whose records it found unchanged."""
+        self.numberings: set[int] = set()
+        self.overlaps: dict[int, Counter[int]] = defaultdict(Counter)
+        """For each new series, how many of its records each earlier series holds."""
         self._workspace, self._source = workspace, source
+        self._writer, self._writes = uuid.uuid4().hex, 0
         self._heading = {"source": source, "label": label, "owner": user.id, "owner_name": user.name}
         self._describer, self.sieve = Describer(source), Sieve(workspace, source)
         self._waiting: dict[Kind, list[Row]] = defaultdict(list)
@@ -45,16 +55,19 @@ class Batch:
         with workspace.db.connect() as connection:
             self._first = not connection.scalar(select(exists().where(batches.c.source == source)))
 
-    def add(self, records: Iterable[Record], fields: Collection[str] | None = None) -> None:
+    def add(self, records: Iterable[Record], fields: Collection[str] | None = None, series: int = 0) -> None:
         """Add or update records. If the source gives only some `fields`, stored values of the others are kept."""
-        given = None if fields is None else " ".join(fields)  # the garbage collector skips rows of plain values
+        lacking = {
+            kind: "" if fields is None else " ".join(n for n in inherited_fields(kind, EVERYTHING) if n not in fields)
+            for kind in RECORDS
+        }
         for record in records:
             kind = KINDS[type(record)]
             row = fields_of(kind, record)
             if self.sieve.needed and not self.sieve.passes(kind, row):
                 self.counts["withheld"] += 1
                 continue
-            row["given"] = given
+            row["inherited"], row["series"] = lacking[kind], series
             waiting = self._waiting[kind]
             waiting.append(row)
             if len(waiting) >= CHUNK_ROWS:
@@ -73,6 +86,32 @@ class Batch:
                 self.counts["deleted"] += len(gone)
                 self._store(kind, [old | {"deleted": True} for old in gone.values()], gone.keys() & self._seen[kind])
                 self._seen[kind].update(gone)
+
+    def mark_missing(self, kind: Kind, series: Collection[int], spared: Iterable[str]) -> None:
+        """Mark the records of these series that this batch has not been given, other than those with `spared` ids."""
+        table, seen = RECORDS[kind], self._seen[kind] | {key_of(self._source, external_id) for external_id in spared}
+        held = (
+            table.c.source == self._source,
+            table.c.series.in_(series),
+            ~table.c.missing,
+            live(table),
+            single(table),
+        )
+        with self._workspace.db.connect() as connection:
+            keys = set(connection.scalars(select(table.c.key).where(*held))) - seen
+        for chunk in chunks(keys, CHUNK_ROWS):
+            with self._workspace.db.connect() as connection:
+                rows = [dict(old._mapping) for old in fetch(connection, select(table).where(*held), table.c.key, chunk)]
+            self.counts["missing"] += len(rows)
+            self.builds_on.update(row["batch"] for row in rows)
+            self._store(kind, [row | {"missing": True, "inherited": EVERYTHING} for row in rows], ())
+
+    def join_series(self, kind: Kind, new: int, earlier: int) -> None:
+        table = RECORDS[kind]
+        if self.id:
+            with self._writing() as (connection, batch):
+                mine = update(table).where(table.c.batch == batch, table.c.series == new)
+                connection.execute(mine.values(series=earlier))
 
     def flush(self) -> None:
         for kind in RECORDS:
@@ -93,11 +132,17 @@ class Batch:
         seen.update(rows)
         self.counts["repeated"] += len(incoming) - len(rows) + len(again)
         self.counts["added"] += len(rows) - len(stored)
+        if kind == "activity":  # no undo can put a version before a new one, so the space is saved
+            for key in rows.keys() - stored.keys():
+                rows[key]["inherited"] = ""
         for key, old in stored.items():
-            changed = self._merge(kind, rows[key], old)
+            changed, series = self._merge(kind, rows[key], old), old.get("series")
+            self.builds_on.add(old["batch"])
             if key not in again:
                 self.counts["updated" if changed else "unchanged"] += 1
-            if changed:
+            if series is not None and old["batch"] != self.id:
+                self.overlaps[rows[key]["series"]][series] += 1
+            if changed or (series or 0) < 0:  # one that was kept in spite of an export is part of it again
                 self.changes.note(table, [old])
             else:
                 self.rests_on.add(old["batch"])
@@ -124,9 +169,11 @@ class Batch:
 
     def _merge(self, kind: Kind, row: Row, old: Any) -> bool:
         """Keep what the source did not give, and say whether anything is left to change."""
-        if row["given"] is not None and not old["deleted"]:
-            given = row["given"].split()
-            kept = {name: old[name] for name in FIELDS[kind] if name not in given and row[name] != old[name]}
+        if row["inherited"] and not old["deleted"]:
+            lacking = row["inherited"].split()
+            if old["batch"] == self.id:  # another file of this import may have given them
+                row["inherited"] = " ".join(name for name in lacking if name in old["inherited"].split())
+            kept = {name: old[name] for name in lacking if row[name] != old[name]}
             if kept:
                 row.update(kept)
                 self._describer.describe(kind, row)
@@ -136,12 +183,11 @@ class Batch:
 
     def _store(self, kind: Kind, rows: list[Row], rewritten: Collection[int]) -> None:
         table = RECORDS[kind]
-        with writing(self._workspace) as connection:
-            batch = self.touch(connection)
+        with self._writing() as (connection, batch):
             for row in rows:
                 row["batch"] = batch
             if kind == "account" and (new := [row for row in rows if "account" not in row]):
-                identity.assign_accounts(connection, new)
+                assign_accounts(connection, new)
             for chunk in chunks(rewritten):
                 connection.execute(delete(table).where(table.c.batch == batch, table.c.key.in_(chunk)))
             unsaved = self._describer.new_links
@@ -149,23 +195,51 @@ class Batch:
                 connection, links, [unsaved.pop(link) for link in {row["link"] for row in rows} & unsaved.keys()]
             )
             insert_rows(connection, table, rows)
-        self.id = batch
         self.changes.note(table, rows)
 
-    def touch(self, connection: Connection, **values: object) -> int:
-        """Create or update the batch's own row, whose time shows that its writer is alive."""
-        values["written"] = self._workspace.now()
-        if not self.id:
-            fresh = {"state": "hidden", "undoable": self._source == FILE, "counts": {}, "rests_on": []}
-            return int(
-                connection.execute(
-                    insert(batches).values(self._heading | fresh | values).returning(batches.c.id)
-                ).scalar_one()
-            )
-        mine = update(batches).where(batches.c.id == self.id, batches.c.state == "hidden")
-        if not connection.execute(mine.values(values)).rowcount:
-            raise BriefingError("This import was dropped, because it stalled or its source was removed. Run it again.")
-        return self.id
+    @property
+    def _own_row(self) -> ColumnElement[bool]:
+        return (batches.c.id == self.id) & (batches.c.writer == self._writer) & (batches.c.state == "hidden")
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[Connection, int]]:
+        """Creates or updates the batch's own row first, whose time shows that its writer is alive."""
+        batch, values = self.id, {"written": self._workspace.now(), "writes": self._writes + 1}
+        with writing(self._workspace) as connection:
+            if not batch:
+                fresh = {"state": "hidden", "undoable": self._source == FILE, "counts": {}, "rests_on": []}
+                adding = insert(batches).values(**self._heading, **fresh, **values, writer=self._writer)
+                batch = connection.execute(adding.returning(batches.c.id)).scalar_one()
+            elif not connection.execute(
+                update(batches).where(self._own_row, batches.c.writes == self._writes).values(values)
+            ).rowcount:
+                raise BriefingError(
+                    "This import was dropped, because a backup was restored, its source was removed, or it stalled. "
+                    "Run it again."
+                )
+            yield connection, batch
+        self.id, self._writes = batch, self._writes + 1
+
+    def publish(self) -> None:
+        from_files = self._source == FILE
+        with self._writing() as (connection, batch):
+            read = self.builds_on - {batch} if from_files else set()
+            standing = select(func.count()).where(batches.c.id.in_(read), batches.c.state == "published")
+            if connection.scalar(standing) != len(read):
+                raise BriefingError("An earlier import was undone while this one ran. Run it again.")
+            if self.sieve.is_outdated():
+                raise BriefingError("A person was erased while these records were read. Run it again.")
+            outcome = {"counts": +self.counts, "rests_on": sorted(self.rests_on & read)}
+            mine = update(batches).where(self._own_row)
+            connection.execute(mine.values(state="published", numberings=sorted(self.numberings), **outcome))
+            if self.counts["deleted"] and not from_files:
+                note_deletions(connection, batch)
+            settle(connection, self.changes)
+
+    def discard(self) -> None:
+        with writing(self._workspace) as connection:
+            connection.execute(update(batches).where(self._own_row).values(state="discarded"))
+        sweep(self._workspace)
 
 
 @contextmanager
@@ -185,19 +259,9 @@ def open_batch(workspace: Workspace, user: User, source: str, label: str) -> Ite
             return
         if batch.counts["added"] > _MANY_ROWS:
             analyse(workspace)
-        with writing(workspace) as connection:
-            rests_on = sorted(batch.rests_on - {batch.id}) if source == FILE else []
-            standing = select(func.count()).where(batches.c.id.in_(rests_on), batches.c.state == "published")
-            if connection.scalar(standing) != len(rests_on):
-                raise BriefingError("An earlier import was undone while this one ran. Run it again.")
-            if batch.sieve.is_outdated():
-                raise BriefingError("A person was erased while these records were read. Run it again.")
-            batch.touch(connection, state="published", counts=+batch.counts, rests_on=rests_on)
-            settle(connection, batch.changes)
+        batch.publish()
     except BaseException:
-        with writing(workspace) as connection:
-            connection.execute(update(batches).where(batches.c.id == batch.id).values(state="discarded"))
-        sweep(workspace)
+        batch.discard()
         raise
     if source == FILE:
         audit(workspace, user, "crm", f"Import {batch.id} added: {label}")
@@ -229,7 +293,7 @@ def undo_import(workspace: Workspace, user: User, import_id: int) -> None:
     """Remove what an import added, and restore what it updated."""
     user.require_admin()
 
-    def check(connection: Connection) -> None:
+    def hide(connection: Connection, changes: Changes) -> None:
         standing = connection.execute(select(batches).where(batches.c.source == FILE, batches.c.state == "published"))
         imports = {row.id: row for row in standing}
         if import_id not in imports:
@@ -240,15 +304,23 @@ def undo_import(workspace: Workspace, user: User, import_id: int) -> None:
             raise BadInput(
                 f"Import {later[-1].id} ({later[-1].label}) holds some of the same records. Undo that one first."
             )
+        connection.execute(update(batches).where(batches.c.id == import_id).values(state="discarded"))
+        inherit_again(connection, import_id, changes)
 
-    withdraw(workspace, batches.c.id == import_id, check)
+    withdraw(workspace, batches.c.id == import_id, hide)
     audit(workspace, user, "crm", f"Import {import_id} undone")
 
 
 def remove_source(workspace: Workspace, user: User, source: str) -> None:
     """Remove every record that came from `source`."""
     user.require_admin()
-    withdraw(workspace, batches.c.source == source)
+
+    def hide(connection: Connection, changes: Changes) -> None:
+        connection.execute(update(batches).where(batches.c.source == source).values(state="discarded"))
+        forgotten = delete(deletions).where(deletions.c.source == source).returning(deletions.c.account)
+        changes.accounts.update(filter(None, connection.scalars(forgotten)))
+
+    withdraw(workspace, batches.c.source == source, hide)
 
 
 def stored_ids(workspace: Workspace, source: str, kind: Kind, account_id: str | None = None) -> set[str]:
@@ -271,7 +343,7 @@ def totals(workspace: Workspace, sample: bool = False) -> dict[str, int]:
             query = select(func.count()).where(directory.c.listed, directory.c.sample == sample)
             if kind != "account":
                 query = select(func.count()).select_from(table).where(table.c.batch.in_(of_this_world), live(table))
-                query = query.outerjoin(links, links.c.id == table.c.link).where(single(table))
+                query = query.where(single(table))
             counts[PLURALS[kind]] = connection.scalar(query) or 0
     return counts
 

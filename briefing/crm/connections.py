@@ -77,6 +77,8 @@ class Connection(Setup):
     failed_at: dt.datetime | None
     gaps: list[str]
     warnings: list[str]
+    id_lists: dict[str, int]
+    """For a kind whose ids the service lists, a digest of those that we do not store, or 0 if it listed none."""
 
     def is_syncing(self, now: dt.datetime) -> bool:
         return self.claimed_until is not None and self.claimed_until > now

@@ -2,14 +2,14 @@
 
 import datetime as dt
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, func, or_, select
 
 from briefing.crm.accounts import StoredAccount, number_of, relatives
-from briefing.crm.queries import Viewer, live, published, records
+from briefing.crm.queries import Viewer, present, published, records
 from briefing.crm.rows import SAMPLE, account_key, plain_id, record_of
 from briefing.store.tables.crm import activities, contacts, deals, links
 from briefing.store.workspace import Workspace
@@ -26,7 +26,7 @@ class Dossier:
     contacts: list[Contact]
     deals: list[Deal]
     conversations: list[Activity]
-    """Real contact that has taken place, newest first."""
+    """Real contact that has taken place, newest first, by the time of day where that is known."""
     planned: list[Activity]
     """Calls and meetings to come, soonest first."""
     tasks: list[Activity]
@@ -37,6 +37,9 @@ class Dossier:
     """Filed under a name or website that this account shares with another."""
     activities_kept: bool
     """Whether any account has activities. If none were imported, silence proves nothing."""
+    missing_deals: list[Deal] = field(default_factory=list)
+    missing_contacts: list[Contact] = field(default_factory=list)
+    """Those that a newer export lacks. They are not among `deals` and `contacts`."""
 
     def person_in(self, activity: Activity) -> str:
         known = self._names.get(plain_id(activity.contact_id or activity.related_id)) or self._names.get(
@@ -48,7 +51,7 @@ class Dossier:
     def _names(self) -> dict[str, str]:
         return {
             key: contact.name
-            for contact in self.contacts
+            for contact in (*self.missing_contacts, *self.contacts)
             for key in (plain_id(contact.id), contact.email.lower())
             if key
         }
@@ -58,7 +61,8 @@ def read_dossier(workspace: Workspace, user: User, account: StoredAccount, today
     viewer = Viewer.of(workspace, user)
     ours, column = links.c.account == number_of(account.id), activities.c
     logged = records(activities, viewer).where(ours, ~column.routine)
-    newest = logged.order_by(column.date.desc().nulls_last(), column.id.desc(), column.key).limit(MOST_ACTIVITIES)
+    latest = column.date.desc().nulls_last(), column.time.desc().nulls_last()
+    newest = logged.order_by(*latest, column.id.desc(), column.key).limit(MOST_ACTIVITIES)
     is_meeting = column.kind.in_(("call", "meeting"))
     happened = column.done & or_(column.date <= today, column.date.is_(None))
     planned = is_meeting & or_(column.date > today, ~column.done & (column.date == today))
@@ -69,16 +73,22 @@ def read_dossier(workspace: Workspace, user: User, account: StoredAccount, today
         def read(query: Any) -> list[Activity]:
             return [record_of(Activity, row) for row in connection.execute(query)]
 
-        people = connection.execute(records(contacts, viewer).where(ours).order_by(contacts.c.name))
+        by_name = records(contacts, viewer, with_missing=True).where(ours).order_by(contacts.c.name)
+        people = [record_of(Contact, row) for row in connection.execute(by_name)]
+        sales = [
+            record_of(Deal, row) for row in connection.execute(records(deals, viewer, with_missing=True).where(ours))
+        ]
         overdue = logged.where(to_do, column.date < today).with_only_columns(func.count())
         return Dossier(
-            contacts=[record_of(Contact, row) for row in people],
-            deals=[record_of(Deal, row) for row in connection.execute(records(deals, viewer).where(ours))],
+            contacts=[contact for contact in people if not contact.missing],
+            deals=[deal for deal in sales if not deal.missing],
+            missing_contacts=[contact for contact in people if contact.missing],
+            missing_deals=[deal for deal in sales if deal.missing],
             # A ticked-off to-do is no conversation, unless someone wrote down what was said.
             conversations=_without_mass_mail(
                 read(newest.where(happened, or_(column.kind != "task", column.body != "")))
             ),
-            planned=read(logged.where(planned).order_by(column.date, column.key).limit(3)),
+            planned=read(logged.where(planned).order_by(column.date, column.time.nulls_last(), column.key).limit(3)),
             tasks=read(newest.where(to_do)),
             overdue_count=connection.scalar(overdue) or 0,
             related_deals=_related_deals(connection, viewer, account),
@@ -114,6 +124,6 @@ def _unplaced_deals(connection: Connection, account: StoredAccount) -> list[Deal
     )
     unplaced = select(links.c.id).where(named, links.c.account.is_(None), links.c.sample == account.sample)
     query = (
-        select(deals).where(deals.c.link.in_(unplaced), live(deals)).order_by(deals.c.status != "open", deals.c.name)
+        select(deals).where(deals.c.link.in_(unplaced), present(deals)).order_by(deals.c.status != "open", deals.c.name)
     )
     return [record_of(Deal, row) for row in connection.execute(query)]

@@ -4,8 +4,7 @@ import datetime as dt
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from dataclasses import dataclass, field
 from functools import cache
 
 from briefing.crm import wording
@@ -47,6 +46,9 @@ class History:
     """The same without free text: no bodies of notes or emails, next steps or reasons for a loss."""
     overdue_task: str = ""
     """What the most pressing one is called."""
+    missing_deals: list[Deal] = field(default_factory=list)
+    missing_contacts: list[Contact] = field(default_factory=list)
+    """Those that a newer export lacks. They have a line in `facts`, and are not among `deals` and `contacts`."""
 
 
 def account_history(
@@ -57,13 +59,21 @@ def account_history(
     return History(
         contacts=[(contact, wording.contact_passage(contact, account.name)) for contact in dossier.contacts],
         glance=[*story.at_stake(), *story.left_off(), *story.overdue_tasks()],
-        facts=[*story.deal_lines(), *story.conversation_lines(), *story.people_lines(), *story.relatives()],
+        facts=[
+            *story.deal_lines(),
+            *story.missing(),
+            *story.conversation_lines(),
+            *story.people_lines(),
+            *story.relatives(),
+        ],
         risks=[*story.late_deals(), *story.silence(), *story.one_contact()],
         timeline=story.timeline(),
         deals=[*story.open, *story.won, *story.lost],
         passages=story.passages(notes=True),
         passages_without_notes=story.passages(notes=False),
         overdue_task=_task_name(story.overdue[0]) if story.overdue else "",
+        missing_deals=dossier.missing_deals,
+        missing_contacts=dossier.missing_contacts,
     )
 
 
@@ -78,10 +88,10 @@ class _Story:
         self.overdue = [task for task in dossier.tasks if task.date and task.date < today]
         self.to_do = [task for task in reversed(dossier.tasks) if not task.date or task.date >= today]
 
-    def _urgency(self, deal: Deal) -> tuple[bool, Decimal, dt.date, str]:
+    def _urgency(self, deal: Deal) -> tuple[bool, float, dt.date, str]:
         """The largest first, but not those left open a year past their date."""
         forgotten = bool(deal.close_date and (self.today - deal.close_date).days > 365)
-        return forgotten, -(deal.amount or Decimal()), deal.close_date or dt.date.max, deal.name
+        return forgotten, -wording.size(deal.amount, deal.currency), deal.close_date or dt.date.max, deal.name
 
     def _deals(self, deals: Sequence[Deal], company: str = "") -> tuple[Passage, ...]:
         return tuple(wording.deal_passage(deal, company or self.account.name) for deal in deals[:_FEW])
@@ -151,12 +161,22 @@ class _Story:
         for label, deals in (("Won", self.won), ("Lost", self.lost)):
             if deals:
                 yield Fact(wording.closed_deals(deals), self._all_deals(deals, label.lower()), label)
-        if not self.dossier.deals:
+        if not self.dossier.deals and not self.dossier.missing_deals:
             yield Fact("No deals on this account.", (wording.account_passage(self.account),))
         if unsure := self.dossier.unplaced_deals:
             names = listed([deal_name(deal) for deal in unsure[:2]], len(unsure) - 2)
             text = f"{names}. Several accounts have this name or website, and the CRM does not say which is meant."
             yield Fact(text, self._deals(unsure[:2]), "Perhaps this account")
+
+    def missing(self) -> Iterator[Fact]:
+        label = "Missing from the latest export"
+        if deals := sorted(self.dossier.missing_deals, key=lambda deal: (deal.status != "open", self._urgency(deal))):
+            names = listed([deal_name(deal) for deal in deals[:_FEW]], len(deals) - _FEW)
+            yield Fact(f"{names}. Perhaps deleted, so not counted.", self._deals(deals), label)
+        if people := self.dossier.missing_contacts:
+            names = listed([shorten(contact.name, 60) for contact in people[:_FEW]], len(people) - _FEW)
+            passages = tuple(wording.contact_passage(contact, self.account.name) for contact in people[:_FEW])
+            yield Fact(f"{names}. Perhaps no longer with the company.", passages, label)
 
     def conversation_lines(self) -> Iterator[Fact]:
         label, last = "Since then", self._last_conversation()

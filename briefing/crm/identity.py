@@ -1,28 +1,33 @@
-"""Which stored record an incoming one is: where it has no id, and where another source holds the same account."""
+"""Which stored record an incoming one is, where it has no id."""
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, select
 
-from briefing.crm.joining import first_id
+from briefing.crm.copies import MOST_RIVALS, SLIPPAGE
 from briefing.crm.queries import fetch, live
-from briefing.crm.rows import FIELDS, SAMPLE, Row, digest, text_key
-from briefing.store.tables.crm import RECORDS, accounts, batches
+from briefing.crm.rows import FIELDS, Row, digest, text_key
+from briefing.store.tables.crm import RECORDS
 from tools.crm.records import Kind
 
-_SLIPPAGE = dt.timedelta(days=183)
-_MOST_RIVALS = 200
 Stored = Mapping[Any, Any]
+
+# Stored keys are digests of these fields, so a field that records gain later stays out.
+_CONTENT = {kind: [name for name in names if name not in ("time", "missing")] for kind, names in FIELDS.items()}
 
 
 def content_key(kind: Kind, row: Row) -> int:
     """Equal for rows that say just the same."""
-    return digest(repr([row["source"], *(row[name] for name in FIELDS[kind])]))
+    return digest(repr([row["source"], *(row[name] for name in _CONTENT[kind])]))
+
+
+def clash(new: Stored, old: Stored, *names: str) -> bool:
+    """Whether both give one of these fields, and differ in it."""
+    return any(new[name] and old[name] and new[name] != old[name] for name in names)
 
 
 def recognise(connection: Connection, kind: Kind, rows: list[Row], claimed: set[int]) -> None:
@@ -34,94 +39,83 @@ def recognise(connection: Connection, kind: Kind, rows: list[Row], claimed: set[
     changed = [row for row in rows if row["key"] not in repeats]
     column = table.c.name_key if kind in ("account", "contact") else table.c.link
     query = select(table).where(table.c.source == rows[0]["source"], table.c.id == "", live(table))
-    query = query.where((table.c.twin + 0).in_({row["twin"] for row in changed}))
-    rivals: dict[object, dict[int, Stored]] = defaultdict(dict)
-    for found in fetch(connection, query, column, {row[column.name] for row in changed}):
-        if found.key not in claimed and found.key not in repeats:
-            rivals[getattr(found, column.name), found.twin][found.key] = found._mapping
+    if kind != "deal":
+        query = query.where((table.c.twin + 0).in_({row["twin"] for row in changed}))
+    found = fetch(connection, query, column, {row[column.name] for row in changed})
+    free: dict[int, Stored] = {
+        old.key: old._mapping for old in found if old.key not in claimed and old.key not in repeats
+    }
+    changed = _claim(kind, changed, free, (column.name, "twin"), _SAME[kind])
+    if kind == "deal":
+        for shared in ("amount", "close_date"):
+            changed = _claim(kind, changed, free, ("link", shared), _renamed_deal)
     for row in changed:
-        group = rivals[row[column.name], row["twin"]]
-        scored = ((_likeness(kind, row, old), key) for key, old in islice(group.items(), _MOST_RIVALS))
-        score, key = max(scored, default=(0, 0))
-        if score:
-            row["key"] = key
-            del group[key]
-        elif row["key"] in claimed:  # the key of its content now belongs to a record that has since changed
+        if row["key"] in claimed:  # the key of its content now belongs to a record that has since changed
             row["key"] = digest(f"{row['key']}\n{len(claimed)}")
 
 
-def _likeness(kind: Kind, new: Row, old: Stored) -> int:
-    """How many fields two namesakes share, or 0 if they cannot be one record."""
-    clash = partial(_clash, new, old)
-    if kind == "account":
-        same = text_key(new["name"]) == text_key(old["name"]) or (new["domain"] and new["domain"] == old["domain"])
-        same = same and not clash("domain") and not (clash("name") and clash("location"))
-    elif kind == "contact":
-        same = (new["address"] and new["address"] == old["address"]) or (
-            not clash("account_name")
-            and (new["link"] == old["link"] or new["account_name"] == old["account_name"] != "")
-        )
-    elif kind == "deal":
-        same = _same_deal(new, old)
-    else:
-        same = not clash("contact_name", "contact_email", "kind")
-        same = same and (new["body"].startswith(old["body"][:200]) or not new["body"] or not old["done"])
-    return 1 + sum(new[name] == old[name] for name in FIELDS[kind]) if same else 0
+def _claim(
+    kind: Kind, rows: list[Row], free: dict[int, Stored], shared: tuple[str, ...], same: Callable[[Row, Stored], object]
+) -> list[Row]:
+    """Each row takes the most alike of the free records that it could be. Gives the rows that find none."""
+    groups: dict[object, dict[int, Stored]] = defaultdict(dict)
+    for key, old in free.items():
+        groups[tuple(old[name] for name in shared)][key] = old
+    left = []
+    for row in rows:
+        group = groups.get(tuple(row[name] for name in shared), {})
+        fitting = [old for old in islice(group.values(), MOST_RIVALS) if same(row, old)]
+        if fitting:
+            _, row["key"] = max((sum(row[name] == old[name] for name in FIELDS[kind]), old["key"]) for old in fitting)
+            del group[row["key"]], free[row["key"]]
+        else:
+            left.append(row)
+    return left
 
 
-def _clash(new: Row, old: Stored, *names: str) -> bool:
-    return any(new[name] and old[name] and new[name] != old[name] for name in names)
+def _same_account(new: Row, old: Stored) -> bool:
+    named = text_key(new["name"]) == text_key(old["name"]) or (new["domain"] and new["domain"] == old["domain"])
+    return named and not clash(new, old, "domain") and not (clash(new, old, "name") and clash(new, old, "location"))
+
+
+def _same_contact(new: Row, old: Stored) -> bool:
+    employer = new["link"] == old["link"] or new["account_name"] == old["account_name"] != ""
+    return bool(
+        (new["address"] and new["address"] == old["address"]) or (employer and not clash(new, old, "account_name"))
+    )
 
 
 def _same_deal(new: Row, old: Stored) -> bool:
-    """An open deal slips and closes, but next year's renewal is not last year's."""
+    """An open deal slips and closes, but next year's renewal is not last year's, nor a colleague's deal mine."""
+    if clash(new, old, "owner") and clash(new, old, "amount"):
+        return False
     if not new["close_date"] or not old["close_date"]:
-        return old["status"] in ("open", new["status"])
+        return old["status"] in ("open", new["status"]) or bool(new["stage"] == old["stage"] != "")
     if old["status"] == "open":
-        return bool(new["status"] == "open" or new["close_date"] > old["close_date"] - _SLIPPAGE)
+        return bool(new["status"] == "open" or new["close_date"] > old["close_date"] - SLIPPAGE)
     return bool(abs(new["close_date"] - old["close_date"]) <= dt.timedelta(days=7))
 
 
-def assign_accounts(connection: Connection, rows: list[Row]) -> None:
-    """Give each new account row its id in the directory: that of the same account from another source, or a new one."""
-    columns = accounts.c["account", "source", "id", "ref", "name", "name_key", "domain", "location"]
-    unpublished = select(batches.c.id).where(batches.c.state == "hidden")  # this one, and any that run beside it
-    query = select(*columns).where(or_((accounts.c.batch + 0).in_(unpublished), live(accounts)))
-    sample = rows[0]["source"] == SAMPLE
-    by_ref = {old.ref: old.account for old in fetch(connection, query, accounts.c.ref, {row["ref"] for row in rows})}
-    namesakes: dict[str, dict[tuple[str, bool], list[Stored]]] = defaultdict(lambda: defaultdict(list))
-    for old in fetch(connection, query, accounts.c.name_key, {row["name_key"] for row in rows}):
-        if (old.source == SAMPLE) == sample:
-            namesakes[old.name_key][_origin(old._mapping)].append(old._mapping)
-    firsts = [first_id(sample, row["name_key"]) for row in rows]
-    taken = {account for (account,) in fetch(connection, select(accounts.c.account), accounts.c.account, firsts)}
-    for row, first in zip(rows, firsts, strict=True):
-        origins = namesakes[row["name_key"]]
-        row["account"] = by_ref.get(row["ref"]) or _twin(row, origins) or (row["key"] if first in taken else first)
-        taken.add(row["account"])
-        origins[_origin(row)].append(row)
+def _renamed_deal(new: Row, old: Stored) -> bool:
+    """Two of the amount, the close date and the words of the name must stay. "Phase 2" is never "Phase 1"."""
+    ours, theirs = set(new["name_key"].split()), set(old["name_key"].split())
+    if all(any(map(str.isdigit, words)) for words in (ours - theirs, theirs - ours)):
+        return False
+    stayed = sum(bool(new[name]) and new[name] == old[name] for name in ("amount", "close_date"))
+    stayed += ours <= theirs or theirs <= ours
+    return stayed >= 2 and not clash(new, old, "owner", "currency") and _same_deal(new, old)
 
 
-def _origin(row: Stored) -> tuple[str, bool]:
-    return row["source"], bool(row["id"])
+def _same_activity(new: Row, old: Stored) -> bool:
+    if clash(new, old, "contact_name", "contact_email", "kind"):
+        return False
+    continued = new["body"].startswith(old["body"][:200]) or not new["body"]
+    return not old["done"] or (continued and not clash(new, old, "time"))
 
 
-def _twin(row: Row, origins: dict[tuple[str, bool], list[Stored]]) -> int | None:
-    """Two ids in one source are two accounts, however alike. Otherwise the name, domain and place decide."""
-    if not row["id"]:
-        for old in origins[_origin(row)][:_MOST_RIVALS]:
-            if text_key(old["name"]) == text_key(row["name"]) and not _clash(row, old, "domain", "location"):
-                return int(old["account"])
-    others = [old for origin, olds in origins.items() if origin != _origin(row) for old in olds]
-    if not others:
-        return None
-    spoken_for = {old["account"] for old in origins[_origin(row)]}
-    fitting = [
-        old
-        for old in others
-        if old["account"] not in spoken_for and (not row["domain"] or old["domain"] in ("", row["domain"]))
-    ]
-    fitting = [old for old in fitting if text_key(old["name"]) == text_key(row["name"])] or fitting
-    fitting = [old for old in fitting if old["domain"] == row["domain"]] or fitting
-    found = {old["account"] for old in fitting}
-    return found.pop() if len(found) == 1 else None
+_SAME: dict[Kind, Callable[[Row, Stored], object]] = {
+    "account": _same_account,
+    "contact": _same_contact,
+    "deal": _same_deal,
+    "activity": _same_activity,
+}

@@ -1,23 +1,23 @@
 """Importing exported files: all of them, or none."""
 
+import re
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from briefing.crm.batches import PLURALS, open_batch, totals, waiting
-from briefing.crm.rows import FILE, SAMPLE
+from briefing.crm.missing import Answer, Listed, Missing, answer_missing, compare_with_earlier, missing_records
+from briefing.crm.numbering import Numberings, has_short_ids, known_numberings, renumber, renumbered
+from briefing.crm.readings import Reading, Remembered, Table, open_tables, remember, vocabulary
+from briefing.crm.rows import FILE, digest
 from briefing.errors import BadInput
-from briefing.resources import data_table
 from briefing.store.workspace import Workspace
 from briefing.text import counted
 from briefing.users import User
-from tools.crm.builders import Meanings
-from tools.crm.cells import DateOrder, DecimalMark
-from tools.crm.columns import Headers, squashed
-from tools.crm.exports import Ambiguous, Export, Rejected, open_exports
+from tools.crm.exports import Ambiguous, Export, Rejected, Stage
 from tools.crm.records import Kind, Record
 from tools.errors import Unreadable
 
@@ -27,26 +27,15 @@ Progress = Callable[[float, str], None]
 _REPORT_EVERY = 2000
 _PREVIEW_CHECKS = 200
 _READING = 0.95
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 class NeedsAnswer(BadInput):
-    """A file can be read in two ways. `option` is "date_order" or "decimal_mark"."""
+    """A file can be read in two ways. `option` is "date_order", "decimal_mark" or "numbering"."""
 
     def __init__(self, message: str, option: str, table: str) -> None:
         super().__init__(message)
         self.option, self.table = option, table
-
-
-@dataclass(frozen=True)
-class Reading:
-    """Corrections to how a table is read."""
-
-    kind: Kind | None = None
-    columns: Mapping[str, str | int | None] = field(default_factory=dict)
-    """For a field, the header or place of its column, or None to leave it empty."""
-    date_order: DateOrder | None = None
-    decimal_mark: DecimalMark | None = None
-    skip: bool = False
 
 
 @dataclass
@@ -57,6 +46,10 @@ class TableReport:
     """How many became records."""
     rejected: list[Rejected] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    stages: list[Stage] = field(default_factory=list)
+    encoding: str = ""
+    guessed_word: str = ""
+    """A word whose letters depend on the encoding, if that was only a guess."""
 
     @property
     def summary(self) -> str:
@@ -74,6 +67,8 @@ class Report:
     totals: dict[str, int]
     waiting: dict[str, int]
     """Stored records that have no account yet."""
+    missing: list[Missing]
+    """Stored records that a newer export lacks, and that nobody has ruled on."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +82,11 @@ class Preview:
     records: list[Record]
     rejected: list[Rejected]
     problem: BadInput | None
-
-
-@cache
-def _vocabulary() -> tuple[Headers, Meanings]:
-    return Headers(data_table("crm/columns.toml")), Meanings(data_table("crm/words.toml"))
+    encoding: str
+    guessed_word: str
+    stages: list[Stage]
+    notes: list[str]
+    short_ids: bool
 
 
 def import_files(
@@ -99,101 +94,139 @@ def import_files(
     user: User,
     paths: Sequence[Path | str],
     *,
-    source: str = FILE,
     progress: Progress | None = None,
     reading: Reading | None = None,
     readings: Mapping[str, Reading] | None = None,
+    missing: Answer | None = None,
 ) -> Report:
-    """`reading` applies to every table but those named in `readings`. Rows that cannot be used are reported."""
-    if source != SAMPLE:
-        user.require_admin()
-    files = [Path(path) for path in paths]
+    """`reading` applies to every table but those named in `readings`. Rows that cannot be used are reported.
+
+    `missing` answers beforehand what becomes of the stored deals and contacts that these files lack.
+    """
+    user.require_admin()
+    files, remembered = [Path(path) for path in paths], Remembered.load(workspace)
     tell = progress or (lambda _share, _doing: None)
-    sizes = [path.stat().st_size + 1 if path.is_file() else 1 for path in files]
-    skipped = {name for name, how in (readings or {}).items() if how.skip}
-    reports: list[TableReport] = []
-    with open_batch(workspace, user, source, ", ".join(path.name for path in files)[:300]) as batch:
-        for index, path in enumerate(files):
-            tables = [table for table in _open(path, reading or Reading(), readings or {}) if table[0] not in skipped]
-            for number, (name, export) in enumerate(tables):
-                reports.append(report := TableReport(name, export.kind, notes=export.notes))
-                if _is_aside(export, tables):
-                    report.notes.append("Its columns are not those of accounts, contacts, deals or activities.")
-                    continue
-                usable = _usable(export, report)
-                with _naming(name):
-                    while records := list(islice(usable, _REPORT_EVERY)):
-                        batch.add(records, export.fields)
-                        within = sizes[index] * (number + export.sheet.done) / len(tables)
-                        tell(_READING * (sum(sizes[:index]) + within) / sum(sizes), f"Reading {name}")
-                if report.rejected and not report.rows:
-                    raise BadInput(
-                        f"{name}: no row can be used. Row {report.rejected[0].row}: {report.rejected[0].reason}"
-                    )
+    tables = [table for path in files for table in _open(path, reading or Reading(), readings or {}, remembered)]
+    tables = [table for table in tables if not table.reading.skip]
+    reports = [
+        TableReport(t.name, t.export.kind, notes=t.export.notes, encoding=t.export.sheet.encoding) for t in tables
+    ]
+    used = [(table, report) for table, report in zip(tables, reports, strict=True) if not _set_aside(table, tables)]
+    sizes = [1 + table.path.stat().st_size // sum(other.path == table.path for other, _ in used) for table, _ in used]
+    with open_batch(workspace, user, FILE, ", ".join(path.name for path in files)[:300]) as batch:
+        numberings, listed = _numberings(workspace, [table for table, _ in used]), []
+        batch.numberings.update(filter(None, numberings))
+        for index, (table, report) in enumerate(used):
+            export, series = table.export, digest(uuid.uuid4().hex)
+            usable = _usable(export, report)
+            with _naming(table.name):
+                while records := list(islice(usable, _REPORT_EVERY)):
+                    renumber(records, numberings[index])
+                    batch.add(records, export.fields, series)
+                    read = sum(sizes[:index]) + sizes[index] * export.sheet.done
+                    tell(_READING * read / sum(sizes), f"Reading {table.name}")
+                report.stages, report.guessed_word = export.stages(), _guessed_word(table)
+            if report.rejected and not report.rows:
+                first = report.rejected[0]
+                raise BadInput(f"{table.name}: no row can be used. Row {first.row}: {first.reason}")
+            if export.kind:
+                rejected = [renumbered(row.id, numberings[index]) for row in report.rejected if row.id]
+                listed.append(Listed(export.kind, series, rejected))
         tell(_READING, "Joining records to their accounts")
-    report_of_all = Report(
-        batch.id or None, reports, dict(+batch.counts), totals(workspace, source == SAMPLE), waiting(workspace)
-    )
+        compare_with_earlier(workspace, batch, listed, mark=missing != "keep")
+    remember(workspace, [table for table, _ in used])
+    counts, lacking = dict(+batch.counts), missing_records(workspace, user)
+    if missing == "remove" and (ours := [one.number for one in lacking if one.marked_by == batch.id]):
+        counts["removed"] = answer_missing(workspace, user, "remove", ours)
+        del counts["missing"]
+        lacking = missing_records(workspace, user)
+    report_of_all = Report(batch.id or None, reports, counts, totals(workspace), waiting(workspace), lacking)
     tell(1.0, "Done")
     return report_of_all
 
 
-def preview(user: User, path: Path, readings: Mapping[str, Reading] | None = None, rows: int = 5) -> list[Preview]:
+def preview(
+    user: User,
+    path: Path,
+    readings: Mapping[str, Reading] | None = None,
+    rows: int = 5,
+    remembered: Remembered | None = None,
+) -> list[Preview]:
     """How each table of a file would be read, with its first records. Nothing is stored."""
     user.require_admin()
     previews = []
-    tables = _open(path, Reading(), readings or {})
-    for name, export in tables:
-        report, records, problem = TableReport(name, export.kind), list[Record](), None
+    tables = _open(path, Reading(), readings or {}, remembered or Remembered())
+    for table in tables:
+        export = table.export
+        report, records, problem = TableReport(table.name, export.kind), list[Record](), None
         try:
-            with _naming(name):
+            with _naming(table.name):
+                report.stages, report.guessed_word = export.stages(), _guessed_word(table)
                 records.extend(islice(_usable(export, report), _PREVIEW_CHECKS))
         except BadInput as error:
-            problem = None if _is_aside(export, tables) else error
-        fields = _vocabulary()[0].fields[export.kind] if export.kind else []
+            problem = None if _set_aside(table, tables) else error
         previews.append(
-            Preview(name, export.header, export.kind, export.columns, fields, records[:rows], report.rejected, problem)
+            Preview(
+                name=table.name,
+                header=export.header,
+                kind=export.kind,
+                columns=export.columns,
+                fields=vocabulary()[0].fields[export.kind] if export.kind else [],
+                records=records[:rows],
+                rejected=report.rejected,
+                problem=problem,
+                encoding=export.sheet.encoding,
+                guessed_word=report.guessed_word,
+                stages=report.stages,
+                notes=export.notes,
+                short_ids=has_short_ids(records),
+            )
         )
     return previews
 
 
-def _open(path: Path, usual: Reading, readings: Mapping[str, Reading]) -> list[tuple[str, Export]]:
-    headers, meanings = _vocabulary()
-    tables = []
+def _open(path: Path, usual: Reading, readings: Mapping[str, Reading], remembered: Remembered) -> list[Table]:
     with _naming(path.name):
-        for export in open_exports(path, headers, meanings):
-            name = f"{path.name} ({export.sheet.name})" if export.sheet.name else path.name
-            _correct(export, readings.get(name, usual), headers)
-            if export.kind and (others := headers.other_kinds(export.kind, export.header, export.columns)):
-                kinds = " and ".join(PLURALS[kind] for kind in others)
-                export.notes.append(f"It also has columns of {kinds}. To store those, import it again as that kind.")
-            tables.append((name, export))
-    return tables
+        return open_tables(path, usual, readings, remembered)
 
 
-def _is_aside(export: Export, tables: Sequence[tuple[str, Export]]) -> bool:
+def _set_aside(table: Table, tables: Sequence[Table]) -> bool:
     """A sheet of notes or charts does not stop the import of the sheets beside it."""
-    return export.kind is None and any(other.kind for _, other in tables)
+    aside = table.export.kind is None and any(other.export.kind for other in tables if other.path == table.path)
+    if aside:
+        table.export.notes.append("Its columns are not those of accounts, contacts, deals or activities.")
+    return aside
 
 
-def _correct(export: Export, reading: Reading, headers: Headers) -> None:
-    export.date_order, export.decimal_mark = reading.date_order, reading.decimal_mark
-    if reading.kind:
-        export.kind, export.columns = reading.kind, headers.columns(reading.kind, export.header)
-    places = {squashed(text): place for place, text in reversed(list(enumerate(export.header)))}
-    for name, column in reading.columns.items():
-        if export.kind is None:
-            return
-        if name not in headers.fields[export.kind]:
-            raise Unreadable(
-                f"{PLURALS[export.kind].title()} have no field “{name}”, only {', '.join(headers.fields[export.kind])}."
+def _guessed_word(table: Table) -> str:
+    if not table.encoding_guessed:
+        return ""
+    cells = (cell for row in table.export.sheet.rows() for cell in row if not cell.isascii())
+    words = (word for cell in islice(cells, _PREVIEW_CHECKS) for word in cell.split())
+    return max(words, key=lambda word: len(_NOT_ASCII.findall(word[:30])), default="")[:30]
+
+
+def _numberings(workspace: Workspace, tables: Sequence[Table]) -> list[int]:
+    """For each table, or 0 if it has no short ids."""
+    numberings, chosen = Numberings(workspace, known_numberings(workspace)), [0] * len(tables)
+    for index, table in sorted(enumerate(tables), key=lambda pair: pair[1].export.kind != "account"):
+        with _naming(table.name):
+            first = list(islice(_usable(table.export, TableReport(table.name, None)), _PREVIEW_CHECKS))
+        if not has_short_ids(first):
+            continue
+        fitting = [table.reading.numbering] if table.reading.numbering else numberings.fitting(table.path, first)
+        known = "; ".join(f"{number} ({name})" for number, name in numberings.known.items())
+        if len(fitting) > 1:
+            doubt = f"Several of your files count their ids alike, and it does not show which it goes with: {known}."
+            raise NeedsAnswer(f"{table.name}: {doubt}", "numbering", table.name)
+        [chosen[index]] = fitting
+        if numberings.known and chosen[index] not in numberings.known:
+            table.export.notes.append(
+                f"Its ids stand for other records in numbering {known}, "
+                f"so they are kept apart as numbering {fitting[0]}."
             )
-        export.columns.pop(name, None)
-        if column is not None:
-            place = places.get(squashed(column)) if isinstance(column, str) else column
-            if place is None or place not in range(len(export.header)):
-                raise Unreadable(f"It has no column “{column}”.")
-            export.columns[name] = place
+        numberings.take(table.path, table.name, first, chosen[index])
+    return chosen
 
 
 def _usable(export: Export, report: TableReport) -> Iterator[Record]:
@@ -218,7 +251,7 @@ def _naming(table: str) -> Iterator[None]:
 def describe_counts(counts: Mapping[str, int]) -> str:
     """Such as "12 added, 3 updated"."""
     words = {"added": "added", "updated": "updated", "unchanged": "unchanged", "repeated": "repeats counted once"}
-    words["withheld"] = "left out as erased or too old"
+    words |= {"withheld": "left out as erased or too old", "missing": "missing", "removed": "missing and removed"}
     return ", ".join(f"{counts[key]:,} {word}" for key, word in words.items() if counts.get(key)) or "no records"
 
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, exists, or_, select, update
 
+from briefing.crm.account_ids import first_id, retire, unlisted_ids
+from briefing.crm.copies import find_copies
 from briefing.crm.queries import chunks, fetch, insert_rows, live
-from briefing.crm.rows import FILE, SAMPLE, Row, digest, text_key
+from briefing.crm.rows import FILE, SAMPLE, Row, text_key
 from briefing.store.tables.crm import RECORDS, accounts, contacts, deals, directory, links
 
 # For each table, the columns that links call its records by, and the columns of `links` that hold such a value.
@@ -28,16 +30,13 @@ Leads = dict[tuple[bool, str], list[Any]]
 """Rows with an `account`, by whether they are sample rows and by a handle."""
 
 
-def first_id(sample: bool, name_key: str) -> int:
-    """The id of the first account of a name, which it has already while only its deals or contacts name it."""
-    return digest(f"{sample}\n{name_key}")
-
-
 @dataclass
 class Changes:
     """The links and handles of every version that is about to appear or vanish."""
 
     links: set[int] = field(default_factory=set)
+    accounts: set[int] = field(default_factory=set)
+    """Those whose records may have changed."""
     handles: dict[tuple[Table, str], set[Any]] = field(default_factory=lambda: defaultdict(set))
 
     def note(self, table: Table, rows: Collection[Mapping[Any, Any]]) -> None:
@@ -64,10 +63,11 @@ def settle(connection: Connection, changes: Changes) -> None:
                     connection, select(links.c.id, links.c.depth), links.c[column], changes.handles[table, name]
                 )
                 stale.update((link.id, link.depth) for link in found)
-        moved = _follow(connection, [link for link, at in stale.items() if at == depth])
+        moved = _follow(connection, [link for link, at in stale.items() if at == depth], changes.accounts)
         for later in list(_CALLED_BY)[depth + 1 :]:
             query = select(*later.c["link", *_CALLED_BY[later]])
             changes.note(later, [row._mapping for row in fetch(connection, query, later.c.link, moved)])
+    find_copies(connection, changes.accounts)
 
 
 def _list_accounts(connection: Connection, ids: Collection[int]) -> None:
@@ -82,7 +82,8 @@ def _list_accounts(connection: Connection, ids: Collection[int]) -> None:
             entry.update(length=len(entry["name_key"]), parent=parent or entry["parent"])
             if external_id:
                 entry["external_ids"][source] = external_id
-        connection.execute(delete(directory).where(directory.c.id.in_(chunk)))
+        before = connection.execute(delete(directory).where(directory.c.id.in_(chunk)).returning(directory))
+        retire(connection, [entry for entry in before.mappings().all() if entry["id"] not in entries])
         insert_rows(connection, directory, list(entries.values()))
 
 
@@ -92,7 +93,7 @@ def _entry(account: int, **values: object) -> Row:
     )
 
 
-def _follow(connection: Connection, ids: list[int]) -> set[int]:
+def _follow(connection: Connection, ids: list[int], touched: set[int]) -> set[int]:
     """Find the account of each of these links, and give those for which it has changed."""
     moved: set[int] = set()
     repoint = update(links).where(links.c.id == bindparam("link")).values(account=bindparam("to"))
@@ -101,15 +102,24 @@ def _follow(connection: Connection, ids: list[int]) -> set[int]:
         finder = _Finder(connection, stale)
         found = {link.id: finder.account_of(link) for link in stale}
         unlisted = {link.id: link for link in stale if found[link.id] is None and finder.names_unlisted_account(link)}
-        for (link_id,) in fetch(connection, select(links.c.id).where(_in_use()), links.c.id, unlisted):
-            found[link_id] = finder.add_unlisted(unlisted[link_id])
-        insert_rows(connection, directory, list(finder.unlisted.values()))
+        in_use = [
+            link_id for (link_id,) in fetch(connection, select(links.c.id).where(_in_use()), links.c.id, unlisted)
+        ]
+        proposed = [finder.unlisted_entry(unlisted[link_id]) for link_id in in_use]
+        entries: dict[int, Row] = {}
+        for link_id, entry, account in zip(in_use, proposed, unlisted_ids(connection, proposed), strict=True):
+            found[link_id] = account
+            first = entries.setdefault(account, entry | {"id": account})
+            first["domain"] = first["domain"] or entry["domain"]
+        insert_rows(connection, directory, list(entries.values()))
+        touched.update(filter(None, (*found.values(), *(link.account for link in stale))))
         if changed := [link for link in stale if found[link.id] != link.account]:
             connection.execute(repoint, [{"link": link.id, "to": found[link.id]} for link in changed])
             moved.update(link.id for link in changed)
         if left := {link.account for link in changed if link.account}:
             unused = ~exists().where(links.c.account == directory.c.id)
-            connection.execute(delete(directory).where(directory.c.id.in_(left), ~directory.c.listed, unused))
+            leaving = delete(directory).where(directory.c.id.in_(left), ~directory.c.listed, unused)
+            retire(connection, connection.execute(leaving.returning(directory)).mappings().all())
     return moved
 
 
@@ -128,7 +138,6 @@ class _Finder:
     """The rules of joining, over all that some links could lead to. Where two accounts fit, neither is taken."""
 
     def __init__(self, connection: Connection, stale: list[Any]) -> None:
-        self.unlisted: dict[int, Row] = {}
         self._connection, self._stale = connection, stale
         self._leads: dict[str, Leads] = {}
 
@@ -173,13 +182,11 @@ class _Finder:
             return False
         return all(link.domain and lead.domain for lead in self._find("name_key", link))
 
-    def add_unlisted(self, link: Any) -> int:
+    def unlisted_entry(self, link: Any) -> Row:
         name_key = link.name_key or text_key(link.domain)
         account = first_id(link.sample, f"{name_key}\n{link.domain}" if self._find("name_key", link) else name_key)
         entry = _entry(account, sample=link.sample, listed=False, name=link.name or link.domain, name_key=name_key)
-        entry = self.unlisted.setdefault(account, entry | {"length": len(name_key)})
-        entry["domain"] = entry["domain"] or link.domain or ""
-        return account
+        return entry | {"length": len(name_key), "domain": link.domain or ""}
 
     def _find(self, handle: str, link: Any) -> list[Any]:
         value = getattr(link, handle)

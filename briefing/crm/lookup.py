@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from briefing.crm.accounts import StoredAccount, number_of, read_accounts, relatives, starting_with
 from briefing.crm.likeness import Likeness, likeness, near_keys
-from briefing.crm.queries import Viewer, live, records
+from briefing.crm.queries import Viewer, present, records
 from briefing.crm.rows import account_key, mail_domain, record_of, site_domain, text_key
 from briefing.errors import NotFound
 from briefing.store.database import upsert
@@ -105,7 +105,7 @@ class _Search:
         if addresses:
             employers = links.alias()
             known = select(employers.c.account).join(contacts, contacts.c.link == employers.c.id)
-            closest.append(directory.c.id.in_(known.where(contacts.c.address.in_(addresses), live(contacts))))
+            closest.append(directory.c.id.in_(known.where(contacts.c.address.in_(addresses), present(contacts))))
         found = self._read(or_(*closest))
         if typed_domain and any(account.domain == typed_domain for account in found):
             self.domain = self.domain or typed_domain
@@ -205,7 +205,9 @@ class _Search:
                 if host and host == account.domain:
                     ties[account][attendee] = _BY_DOMAIN
         query = select(links.c.account, contacts.c.name, contacts.c.email).join(contacts, contacts.c.link == links.c.id)
-        for number, name, email in self.connection.execute(query.where(links.c.account.in_(by_number), live(contacts))):
+        for number, name, email in self.connection.execute(
+            query.where(links.c.account.in_(by_number), present(contacts))
+        ):
             for attendee in self.attendees:
                 if is_attendee(attendee, name, email):
                     ties[by_number[number]][attendee] = (
@@ -239,7 +241,7 @@ class _Search:
     def _main_record(self, pool: list[StoredAccount]) -> tuple[StoredAccount, str]:
         numbers = {number_of(account.id): account for account in pool}
         query = select(links.c.account, func.count().filter(deals.c.status == "open"), func.count())
-        query = query.join(deals, deals.c.link == links.c.id).where(links.c.account.in_(numbers), live(deals))
+        query = query.join(deals, deals.c.link == links.c.id).where(links.c.account.in_(numbers), present(deals))
         if counted := sorted(
             self.connection.execute(query.group_by(links.c.account)), key=lambda row: (row[1], row[2], row[0])
         ):

@@ -18,10 +18,10 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
+    Time,
     and_,
     bindparam,
     exists,
-    extract,
     func,
     or_,
     select,
@@ -30,7 +30,7 @@ from sqlalchemy import (
 from briefing.crm.rows import FILE
 from briefing.policy import Policy
 from briefing.store.database import insert_into
-from briefing.store.tables.crm import Money, activities, batches, contacts, deals, directory, links
+from briefing.store.tables.crm import RECORDS, Money, batches, copies, deletions, directory, links
 from briefing.store.workspace import Workspace
 from briefing.users import User
 
@@ -38,7 +38,6 @@ T = TypeVar("T")
 
 _WRITERS_LOCK = 0x43524D
 _WRITERS_CACHE_KB = 80_000
-_MONTHS_OF_SLIPPAGE = 6
 
 
 @dataclass(frozen=True)
@@ -79,51 +78,36 @@ def live(table: Table) -> ColumnElement[bool]:
 def _live(table: Table, rows: FromClause) -> ColumnElement[bool]:
     newer = table.alias()
     replaced = exists().where(newer.c.key == rows.c.key, newer.c.batch > rows.c.batch, published(newer))
-    newest = rows.c.batch == _batch(table, func.max)
+    # This spares most rows a subquery. The OR also keeps PostgreSQL from making that a quadratic join.
+    newest = rows.c.batch == select(func.max(table.alias().c.batch)).scalar_subquery()
     return and_(~rows.c.deleted, published(rows), or_(newest, ~replaced.correlate_except(newer)))
-
-
-def _batch(table: Table, end: Any) -> ColumnElement[int]:
-    """For a test that spares most rows a subquery. The OR also keeps PostgreSQL from making that a quadratic join."""
-    return select(end(table.alias().c.batch)).scalar_subquery()
 
 
 @cache
 def single(table: Table) -> ColumnElement[bool]:
-    """Of the copies of a record from several sources, the one to use. `table` must be joined to `links`."""
-    other, other_link = table.alias(), links.alias()
+    """Of the copies of a record from several sources, the one to use. None, if a connected CRM has deleted it."""
+    kind = next(kind for kind in RECORDS if RECORDS[kind] is table)
+    alone: ColumnElement[bool] = ~exists().where(copies.c.kind == kind, copies.c.key == table.c.key).correlate(table)
+    if kind == "activity":
+        return alone
+    # A long id tells a copy even if the two sources file it under different accounts.
+    other = table.alias()
     mine, theirs = table.c, other.c
-    nameless = or_(mine.id == "", theirs.id == "")
-    elsewhere = or_(theirs.source != mine.source, and_(nameless, or_(theirs.id != mine.id, theirs.link != mine.link)))
-    same_rank = (mine.source == FILE) == (theirs.source == FILE)
-    fresher = or_(
-        and_(mine.source == FILE, theirs.source != FILE),
-        and_(same_rank, theirs.batch > mine.batch),
-        and_(theirs.batch == mine.batch, mine.id == "", theirs.id != ""),
-    )
-    usable = and_(fresher, elsewhere, _live(table, other))
-    siblings = select(other_link.c.id).where(other_link.c.account == links.c.account).correlate(links)
-    alike = [theirs.link.in_(siblings), theirs.twin == mine.twin, usable]
-    if table is deals:
-        apart = func.abs(_months(mine.close_date) - _months(theirs.close_date))
-        alike.append(
-            or_(func.coalesce(apart, 0) <= _MONTHS_OF_SLIPPAGE, and_(mine.status == "open", theirs.status == "open"))
-        )
-    alone: ColumnElement[bool] = ~exists().where(*alike).correlate(table, links)
-    if table is not activities:
-        alone &= ~exists().where(theirs.ref == mine.ref, usable).correlate(table)
-    if table is contacts:
-        alone &= ~exists().where(theirs.address == mine.address, (theirs.link + 0).in_(siblings), usable).correlate(
-            table, links
-        )
-    return or_(and_(_batch(table, func.min) == _batch(table, func.max), mine.id != ""), alone)
+    fresher = or_(mine.source == FILE, and_(theirs.source != FILE, theirs.batch > mine.batch))
+    held = exists().where(theirs.ref == mine.ref, theirs.source != mine.source, fresher, _live(table, other))
+    deleted = exists().where(deletions.c.ref == mine.ref, deletions.c.kind + "" == kind, mine.source == FILE)
+    return and_(alone, ~held.correlate(table), ~deleted.correlate(table))
 
 
-def _months(day: ColumnElement[Any]) -> ColumnElement[int]:
-    return extract("year", day) * 12 + extract("month", day)
+@cache
+def present(table: Table) -> ColumnElement[bool]:
+    """Live, and not missing from a newer export."""
+    return live(table) & ~table.c.missing if "missing" in table.c else live(table)
 
 
-def records(table: Table, viewer: Viewer, sample: bool | None = None) -> Select[*tuple[Any, ...]]:
+def records(
+    table: Table, viewer: Viewer, sample: bool | None = None, *, with_missing: bool = False
+) -> Select[*tuple[Any, ...]]:
     """The contacts, deals or activities that may be seen, each once, with its account's id and name.
 
     Add any filter on the columns of `table`, `links` or `directory`.
@@ -132,7 +116,7 @@ def records(table: Table, viewer: Viewer, sample: bool | None = None) -> Select[
         select(table, links.c.account, directory.c.name.label("company"))
         .join_from(table, links, links.c.id == table.c.link)
         .join(directory, directory.c.id == links.c.account)
-        .where(visible(viewer, sample), live(table), single(table))
+        .where(visible(viewer, sample), live(table) if with_missing else present(table), single(table))
     )
 
 
@@ -185,6 +169,9 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[dict[str, A
         column_type = table.c[name].type
         convert = column_type.dialect_impl(dialect).bind_processor(dialect)
         if convert and not isinstance(column_type, Boolean):  # the driver takes booleans as they are
-            convert = cache(convert) if isinstance(column_type, Date | Money) else convert
+            if isinstance(column_type, Date | Time | Money):
+                if all(row[place] is None for row in values):
+                    continue
+                convert = cache(convert)
             values = [(*row[:place], convert(row[place]), *row[place + 1 :]) for row in values]
     connection.exec_driver_sql(compiled.string, values)

@@ -35,6 +35,7 @@ FIELDS = {kind: tuple(field.name for field in fields(record_type)) for kind, rec
 
 _VALUES = {kind: attrgetter(*names) for kind, names in FIELDS.items()}
 _SHORTEST_UNIQUE_ID = 9
+_NUMBERING = re.compile(r"(\d+)§")
 _LONGEST_KEY = 200  # PostgreSQL cannot index long text
 _CASE_BITS = str.maketrans({chr(code): "1" if chr(code).isupper() else "0" for code in range(128)})
 _CASE_LETTERS = {
@@ -62,6 +63,15 @@ def reference(source: str, external_id: str) -> str | None:
         return None
     plain = plain_id(external_id)[:_LONGEST_KEY]
     return plain if len(plain) >= _SHORTEST_UNIQUE_ID and source != SAMPLE else f"{source}:{plain}"
+
+
+def numbered(external_id: str, numbering: int) -> str:
+    """Files from two systems may both count from 1, so the ids of each system after the first carry its number."""
+    return f"{numbering}§{external_id}" if numbering > 1 else external_id
+
+
+def numbering_of(external_id: str) -> int:
+    return int(match[1]) if (match := _NUMBERING.match(external_id)) else 1
 
 
 def key_of(source: str, external_id: str) -> int:

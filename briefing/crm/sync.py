@@ -15,12 +15,12 @@ from sqlalchemy import ColumnElement, or_, select, update
 from briefing.crm.batches import PLURALS, Batch, open_batch, remove_source, stored_ids
 from briefing.crm.connections import Connection, connections_of, get_connection, open_service, stored_connections
 from briefing.crm.queries import fetch, live
-from briefing.crm.rows import KINDS, key_of
+from briefing.crm.rows import KINDS, digest, key_of
 from briefing.errors import BadInput, BriefingError
 from briefing.store.tables.crm import activities
 from briefing.store.tables.crm_connections import connections
 from briefing.store.workspace import Workspace
-from briefing.text import counted, spell_date
+from briefing.text import counted, joined, spell_date
 from briefing.users import User
 from tools.crm.records import Deal, Kind
 from tools.crm.services.base import Change, Deleted, History, Remaining, Service
@@ -38,6 +38,7 @@ FULL_EVERY = dt.timedelta(days=1)
 
 _SCHEDULER = User("scheduler", "Scheduled sync", "admin")
 _REPORT_SECONDS = 0.5
+_EMPTIED = "it listed no {} at all, so the stored ones are kept unless the next sync finds none either"
 _log = logging.getLogger(__name__)
 
 
@@ -96,6 +97,9 @@ class _Run:
         self._workspace, self._user, self._id = workspace, user, connection_id
         self._claim = uuid.uuid4().hex
         self._read: Counter[Kind] = Counter()
+        self._removed = 0
+        self._id_lists: dict[str, int] = {}
+        self._emptied: set[Kind] = set()
         self._report: Callable[[str], None] | None = None
 
     def claim(self, *conditions: ColumnElement[bool]) -> bool:
@@ -133,28 +137,69 @@ class _Run:
         started = self._workspace.now()
         listing = full or not connection.listed_at or started - connection.listed_at >= FULL_EVERY
         known = self._known("account", "contact", "deal") if listing else {}
-        self._store(connection, service.records(None if listing else connection.records_at), known)
+        self._copy(connection, service.records, None if listing else connection.records_at, known)
         self._hold(records_at=started, listed_at=started if listing else connection.listed_at)
 
         since = None if full else connection.activities_at
-        self._store(connection, service.activities(since, started), {} if since else self._known("activity"))
+        known = {} if since else self._known("activity")
+        self._copy(connection, lambda moment: service.activities(moment, started), since, known)
         # What could not be read until now is older than the changes that we ask for.
         caught_up = not since or service.gaps >= set(connection.gaps)
         earlier = set() if listing else set(connection.warnings) - set(connection.gaps)
+        earlier -= {_EMPTIED.format(plural) for plural in PLURALS.values()}
+        emptied = {_EMPTIED.format(PLURALS[kind]) for kind in self._emptied}
         self._hold(
             synced_at=started,
             activities_at=started if caught_up else None,
             gaps=sorted(service.gaps),
-            warnings=sorted(earlier | service.warnings | service.gaps),
+            warnings=sorted(earlier | emptied | service.warnings | service.gaps),
+            id_lists=self._id_lists,
         )
         return caught_up
 
     def _known(self, *kinds: Kind) -> dict[Kind, set[str]]:
         return {kind: stored_ids(self._workspace, self._id, kind) for kind in kinds}
 
-    def _store(self, connection: Connection, changes: Iterable[Change], known: Mapping[Kind, set[str]]) -> None:
+    def _copy(
+        self,
+        connection: Connection,
+        read: Callable[[dt.datetime | None], Iterable[Change]],
+        since: dt.datetime | None,
+        known: Mapping[Kind, set[str]],
+    ) -> None:
+        """A row that comes back with its old time of change is not among the changes, so then all are read again.
+
+        Some listed ids are never stored, such as an erased person's. Only a change in those calls for that.
+        """
+        unstored = self._store(connection, read(since), known)
+        if since and any(ids and _mark(ids) != connection.id_lists.get(kind) for kind, ids in unstored.items()):
+            self._read -= Counter({kind: self._read[kind] for kind in unstored})
+            self._store(connection, read(None), known)
+
+    def _store(
+        self, connection: Connection, changes: Iterable[Change], known: Mapping[Kind, set[str]]
+    ) -> dict[Kind, set[str]]:
+        """Gives the ids that the service lists and we do not store."""
+        listed: dict[Kind, set[str]] = {}
+
+        def checked() -> Iterator[Change]:
+            for change in self._watched(changes):
+                if isinstance(change, Remaining):
+                    listed[change.kind] = change.ids - {""}
+                    # A table that is being reloaded is empty for a while.
+                    first_time = not change.ids and connection.id_lists.get(change.kind) != 0
+                    if first_time and (held := stored_ids(self._workspace, self._id, change.kind)):
+                        self._emptied.add(change.kind)
+                        yield Remaining(change.kind, held)
+                        continue
+                yield change
+
         with open_batch(self._workspace, self._user, self._id, connection.name) as batch:
-            _apply(self._workspace, batch, connection, self._watched(changes), known)
+            _apply(self._workspace, batch, connection, checked(), known)
+        self._removed += batch.counts["deleted"]
+        unstored = {kind: ids - stored_ids(self._workspace, self._id, kind) for kind, ids in listed.items()}
+        self._id_lists.update((kind, _mark(ids) if listed[kind] else 0) for kind, ids in unstored.items())
+        return unstored
 
     def _watched(self, changes: Iterable[Change]) -> Iterator[Change]:
         reported = 0.0
@@ -169,7 +214,8 @@ class _Run:
 
     def _hold(self, **values: object) -> None:
         """Report progress and renew the claim."""
-        progress = ", ".join(counted(number, kind, PLURALS[kind]) for kind, number in self._read.items())
+        read = [counted(number, kind, PLURALS[kind]) for kind, number in self._read.items()]
+        progress = joined(", ", *read, self._removed and counted(self._removed, "deletion"))
         if not self._update(progress=progress, claimed_until=self._workspace.now() + CLAIM, **values):
             raise _Superseded
         if self._report:
@@ -179,6 +225,10 @@ class _Run:
         mine = update(connections).where(connections.c.id == self._id, connections.c.claim == self._claim)
         with self._workspace.db.begin() as db:
             return bool(db.execute(mine.values(values)).rowcount)
+
+
+def _mark(ids: set[str]) -> int:
+    return digest(repr(sorted(ids)))
 
 
 def _claimed(workspace: Workspace, user: User, connection_id: str) -> _Run:
@@ -198,11 +248,14 @@ def _apply(
 ) -> None:
     """Write changes. Those of the `known` ids that do not turn up among them have been deleted."""
     gone = defaultdict(set, {kind: set(ids) for kind, ids in known.items()})
+    deleted = defaultdict[Kind, set[str]](set)
     for change in changes:
         if isinstance(change, Deleted):
             gone[change.kind].add(change.id)
+            deleted[change.kind].add(change.id)
         elif isinstance(change, Remaining):
             gone[change.kind] |= stored_ids(workspace, connection.id, change.kind) - change.ids
+            gone[change.kind] -= change.ids - deleted[change.kind]
         else:
             if isinstance(change, Deal) and change.amount is not None:
                 change.currency = change.currency or connection.currency

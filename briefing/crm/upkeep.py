@@ -16,10 +16,8 @@ ABANDONED_AFTER = dt.timedelta(hours=1)
 _ROWS_AT_ONCE = 10_000
 
 
-def withdraw(
-    workspace: Workspace, which: ColumnElement[bool], check: Callable[[Connection], None] | None = None
-) -> None:
-    """Hide these batches at once, and then delete their rows. `check` may object, with the writers' lock held."""
+def withdraw(workspace: Workspace, which: ColumnElement[bool], hide: Callable[[Connection, Changes], None]) -> None:
+    """Let `hide` discard these batches at once, with the writers' lock held, and then delete their rows."""
     changes, noted = Changes(), set[int]()
 
     def note(connection: Connection) -> None:
@@ -32,11 +30,10 @@ def withdraw(
     with workspace.db.connect() as connection:  # the long read happens before anyone has to wait
         note(connection)
     with writing(workspace) as connection:
-        if check:
-            check(connection)
         note(connection)
-        connection.execute(update(batches).where(which).values(state="discarded"))
+        hide(connection, changes)
         settle(connection, changes)
+        drop_unused_links(connection, changes.links)
     sweep(workspace)
 
 
@@ -47,10 +44,11 @@ def sweep(workspace: Workspace) -> None:
         connection.execute(update(batches).where(abandoned).values(state="discarded"))
         discarded = connection.scalars(select(batches.c.id).where(batches.c.state == "discarded")).all()
     for batch in discarded:
+        this = and_(batches.c.id == batch, batches.c.state == "discarded")  # a restore may reuse its number meanwhile
         for table in RECORDS.values():
-            delete_versions(workspace, table, table.c.batch == batch)
+            delete_versions(workspace, table, table.c.batch == batch, exists().where(this))
         with writing(workspace) as connection:
-            connection.execute(delete(batches).where(batches.c.id == batch))
+            connection.execute(delete(batches).where(this))
 
 
 def analyse(workspace: Workspace) -> None:
@@ -95,8 +93,10 @@ def _drop_replaced(workspace: Workspace, final: list[int]) -> None:
         delete_versions(workspace, table, and_(table.c.batch.in_(final), table.c.deleted))
 
 
-def delete_versions(workspace: Workspace, table: Table, which: ColumnElement[bool]) -> None:
-    """In short transactions, so that other work goes on."""
+def delete_versions(
+    workspace: Workspace, table: Table, which: ColumnElement[bool], *still: ColumnElement[bool]
+) -> None:
+    """In short transactions, so that other work goes on. Each of them checks `still` again."""
     with workspace.db.connect() as connection:
         versions = [tuple(row) for row in connection.execute(select(*table.c["batch", "key", "link"]).where(which))]
     for chunk in chunks(versions, _ROWS_AT_ONCE):
@@ -105,5 +105,5 @@ def delete_versions(workspace: Workspace, table: Table, which: ColumnElement[boo
             keys.setdefault(batch, []).append(key)
         with writing(workspace) as connection:
             for batch, of_batch in keys.items():
-                connection.execute(delete(table).where(table.c.batch + 0 == batch, table.c.key.in_(of_batch)))
+                connection.execute(delete(table).where(table.c.batch + 0 == batch, table.c.key.in_(of_batch), *still))
             drop_unused_links(connection, {link for _, _, link in chunk})

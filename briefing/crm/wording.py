@@ -7,11 +7,13 @@ from decimal import Decimal
 
 from briefing.crm.accounts import StoredAccount
 from briefing.documents import Passage
+from briefing.resources import data_table
 from briefing.text import counted, joined, shorten, spell_date
 from tools.crm.records import Activity, Contact, Deal
 
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _PASSAGE = 600
+_MISSING = "Missing from the latest CRM export, so it may have been deleted"
 
 
 def money(amount: Decimal, currency: str) -> str:
@@ -21,6 +23,11 @@ def money(amount: Decimal, currency: str) -> str:
     return f"{'-' if amount < 0 else ''}{sign}{' ' if sign[-1:].isalpha() else ''}{number}"
 
 
+def size(amount: Decimal | None, currency: str) -> float:
+    """Roughly in dollars. Good enough to rank deals by, and never shown."""
+    return float(amount or 0) / float(data_table("crm/currencies.toml").get(currency.upper(), 1))
+
+
 def total(deals: Iterable[Deal]) -> str:
     """A sum for each currency, such as "$120,000 and €40,000". Empty if no deal has an amount."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
@@ -28,7 +35,7 @@ def total(deals: Iterable[Deal]) -> str:
         if deal.amount:
             sums[deal.currency] += deal.amount
     unstated = " in no stated currency" if len(sums) > 1 else ""
-    ordered = sorted(sums.items(), key=lambda item: (not item[0], -item[1]))
+    ordered = sorted(sums.items(), key=lambda item: (not item[0], -size(item[1], item[0])))
     return listed([money(amount, currency) + ("" if currency else unstated) for currency, amount in ordered])
 
 
@@ -120,8 +127,9 @@ def account_passage(account: StoredAccount) -> Passage:
 
 
 def contact_passage(contact: Contact, company: str) -> Passage:
+    reach = contact.email, contact.phone, contact.linkedin
     return _passage(
-        "contact", contact.updated, contact.name, contact.title, company, contact.email, contact.phone, contact.linkedin
+        "contact", contact.updated, contact.missing and _MISSING, contact.name, contact.title, company, *reach
     )
 
 
@@ -129,6 +137,7 @@ def deal_passage(deal: Deal, company: str, notes: bool = True) -> Passage:
     return _passage(
         "deal",
         deal.close_date if deal.status != "open" else None,
+        deal.missing and _MISSING,
         f"{deal.status.title()} deal with {company}: {shorten(deal.name, 150)}",
         _named("Amount", deal.amount and money(deal.amount, deal.currency)),
         _named("Stage", deal.stage),

@@ -13,7 +13,7 @@ from briefing.store.schema import metadata
 if TYPE_CHECKING:
     from sqlalchemy.dialects.sqlite import Insert
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 """The last revision in `migrations/versions`."""
 LOCK_WAIT_SECONDS = 30
 _MIGRATION_LOCK = 0x42524945

@@ -1,7 +1,7 @@
 """The local copy of the team's CRM.
 
 Records are only ever added, one version for each batch that changed them, so publishing or undoing a batch is a
-change to one row of `batches`. `directory` and `links.account` are derived from the records in that same transaction.
+change to one row of `batches`. `directory`, `links.account` and `copies` are derived in that same transaction.
 """
 
 from decimal import Decimal
@@ -18,7 +18,9 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    Time,
     TypeDecorator,
+    false,
 )
 
 from briefing.store.schema import Moment, metadata
@@ -54,6 +56,10 @@ batches = Table(
     Column("undoable", Boolean, nullable=False),
     Column("counts", JSON, nullable=False),
     Column("rests_on", JSON, nullable=False),  # batches that hold the records which this one found unchanged
+    # A restore can give this row's number to another batch, or take the row back to an earlier write.
+    Column("writer", Text, nullable=False, server_default=""),
+    Column("writes", Integer, nullable=False, server_default="0"),
+    Column("numberings", JSON, nullable=False, server_default="[]"),  # those of its files' short ids
     sqlite_autoincrement=True,
 )
 
@@ -73,6 +79,7 @@ def _records(name: str, *columns: Column[Any] | Index) -> Table:
         Column("link", BigInteger),  # to its account; for an account, to its parent
         Column("twin", BigInteger, nullable=False),  # the same for this record in any source
         *_texts("id owner"),
+        Column("inherited", Text, nullable=False, server_default=""),  # the fields that are the previous version's
         *columns,
         Index(None, "link", "twin"),
     )
@@ -81,6 +88,13 @@ def _records(name: str, *columns: Column[Any] | Index) -> Table:
 def _handles() -> list[Column[str]]:
     """What other records call this one by."""
     return [Column("ref", Text, index=True), Column("name_key", Text, nullable=False, index=True)]
+
+
+def _presence() -> list[Column[Any]]:
+    return [
+        Column("missing", Boolean, nullable=False, server_default=false()),
+        Column("series", BigInteger, nullable=False, server_default="0"),  # the same for each week's run of one export
+    ]
 
 
 def _account_fields() -> list[Column[Any]]:
@@ -104,6 +118,7 @@ contacts = _records(
     Column("address", Text, index=True),  # the email in lower case
     *_texts(f"{_LINKED} name title email phone linkedin"),
     Column("updated", Date),
+    *_presence(),
 )
 
 deals = _records(
@@ -112,12 +127,14 @@ deals = _records(
     *_texts(f"{_WITH_CONTACT} name stage status currency next_step lost_reason"),
     Column("amount", Money),
     Column("close_date", Date),
+    *_presence(),
 )
 
 activities = _records(
     "crm_activities",
     *_texts(f"{_WITH_CONTACT} deal_id deal_name related_id related_name kind subject body"),
     Column("date", Date, index=True),
+    Column("time", Time),
     Column("done", Boolean, nullable=False),
     Column("bulk", Boolean, nullable=False),
     Column("missed", Boolean, nullable=False),
@@ -166,6 +183,57 @@ directory = Table(
     Column("external_ids", JSON, nullable=False),
     *_account_fields(),
     Index(None, "length", "name_key"),
+)
+
+copies = Table(
+    "crm_copies",  # records that do not count, because a fresher source holds them too or has deleted them
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("account", BigInteger, nullable=False, index=True),
+)
+
+deletions = Table(
+    "crm_deletions",  # contacts and deals that a connected CRM has deleted, without their names
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("source", Text, nullable=False),
+    Column("ref", Text, index=True),
+    Column("account", BigInteger, index=True),
+    Column("twin", BigInteger, nullable=False),
+    Column("address", BigInteger),  # a digest
+    Column("close_date", Date),
+)
+
+former_accounts = Table(
+    "crm_former_accounts",  # digests of whom an id in the directory has stood for. 0 is the digest of nothing.
+    metadata,
+    Column("account", BigInteger, primary_key=True, autoincrement=False),
+    Column("ref", BigInteger, primary_key=True, autoincrement=False, index=True),
+    Column("source", Text, nullable=False),
+    Column("name_key", BigInteger, nullable=False, index=True),
+    Column("full_name", BigInteger, nullable=False),
+    Column("domain", BigInteger, nullable=False),
+)
+
+layouts = Table(
+    "crm_layouts",  # how an admin corrected the reading of files with these headers
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("written", Moment, nullable=False),
+    Column("headers", JSON, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("sets_kind", Boolean, nullable=False),
+    Column("corrections", JSON, nullable=False),
+    Column("encoding", Text),
+)
+
+stages = Table(
+    "crm_stages",  # what an admin says that a stage means
+    metadata,
+    Column("stage", Text, primary_key=True),
+    Column("status", Text, nullable=False),
 )
 
 choices = Table(

@@ -28,6 +28,7 @@ connections = Table(
     Column("failed_at", Moment),
     Column("gaps", JSON, nullable=False, default=list),
     Column("warnings", JSON, nullable=False, default=list),
+    Column("id_lists", JSON, nullable=False, server_default="{}"),  # for each kind, how its last list of ids stood
 )
 
 sent_notes = Table(
