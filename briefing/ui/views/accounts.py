@@ -14,6 +14,7 @@ from briefing.service.briefings import list_briefings
 from briefing.text import counted, joined, shorten, spell_date
 from briefing.ui import parts
 from briefing.ui.session import acting
+from tools.crm.records import Activity, Contact, Deal
 from tools.web.fetch import MAX_BYTES
 
 PAGE = "views/accounts.py"
@@ -25,6 +26,14 @@ workspace, user = acting()
 def details(account: StoredAccount) -> str:
     staff = account.employees and counted(account.employees, "employee")
     return joined(" · ", account.domain, account.industry, account.location, staff)
+
+
+def name_of(record: Contact | Deal) -> str:
+    return f"{record.name} (missing from the latest export)" if record.missing else record.name
+
+
+def moment_of(activity: Activity) -> str:
+    return joined(", ", activity.date and spell_date(activity.date), activity.time and f"{activity.time:%H:%M}")
 
 
 def show_search() -> None:
@@ -88,19 +97,24 @@ def show_account(account: StoredAccount) -> None:
         show_records(
             ("Deal", "Stage", "Amount", "Close date"),
             [
-                (d.name, d.stage, d.amount and money(d.amount, d.currency), d.close_date and spell_date(d.close_date))
-                for d in history.deals
+                (
+                    name_of(d),
+                    d.stage,
+                    d.amount and money(d.amount, d.currency),
+                    d.close_date and spell_date(d.close_date),
+                )
+                for d in (*history.deals, *history.missing_deals)
             ],
         )
     with contacts:
-        people: list[tuple[object, ...]] = [(c.name, c.title, c.email, c.phone) for c, _ in history.contacts]
-        show_records(("Name", "Title", "Email", "Phone"), people)
+        people = [*(contact for contact, _ in history.contacts), *history.missing_contacts]
+        show_records(("Name", "Title", "Email", "Phone"), [(name_of(c), c.title, c.email, c.phone) for c in people])
     with activity:
         logged = read_dossier(workspace, user, account, workspace.today())
         activities = (*logged.tasks, *logged.planned, *logged.conversations)
         show_records(
             ("Date", "Kind", "Subject", "Notes"),
-            [(a.date and spell_date(a.date), a.kind.title(), a.subject, shorten(a.body, 300)) for a in activities],
+            [(moment_of(a), a.kind.title(), a.subject, shorten(a.body, 300)) for a in activities],
         )
     with briefings:
         parts.briefing_links(earlier := list_briefings(workspace, user, account_id=account.id))

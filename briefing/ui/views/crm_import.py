@@ -1,6 +1,5 @@
 """Importing CRM exports: upload, check how each is read, import, undo."""
 
-import datetime as dt
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,20 +14,22 @@ from briefing.crm.batches import PLURALS, past_imports, undo_import
 from briefing.crm.importing import (
     NeedsAnswer,
     Preview,
-    Reading,
     Report,
     describe_counts,
     describe_totals,
     import_files,
     preview,
 )
-from briefing.crm.wording import money
+from briefing.crm.numbering import known_numberings
+from briefing.crm.readings import Reading, Remembered
 from briefing.errors import BadInput
-from briefing.text import counted, shorten, spell_date
+from briefing.text import counted
 from briefing.ui import parts
+from briefing.ui.crm_records import as_row, show_missing
 from briefing.ui.session import acting
+from tools.crm.builders import stage_key
 from tools.crm.exports import Rejected
-from tools.crm.records import Account, Contact, Deal, Record
+from tools.crm.records import DealStatus
 
 MAX_UPLOAD_MB = 500
 LISTED_ROWS = 20
@@ -38,6 +39,24 @@ QUESTIONS = {
         {"day-first": "Day first (31/12)", "month-first": "Month first (12/31)"},
     ),
     "decimal_mark": ("How are its amounts written?", {"point": "1,234.50", "comma": "1.234,50"}),
+}
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16le": "Unicode (UTF-16)",
+    "windows-1252": "Western European (Windows-1252)",
+    "windows-1250": "Central European (Windows-1250)",
+    "iso-8859-2": "Central European (ISO-8859-2)",
+    "windows-1257": "Baltic (Windows-1257)",
+    "windows-1251": "Cyrillic (Windows-1251)",
+    "windows-1253": "Greek (Windows-1253)",
+    "windows-1254": "Turkish (Windows-1254)",
+    "windows-1255": "Hebrew (Windows-1255)",
+    "windows-1256": "Arabic (Windows-1256)",
+    "mac-roman": "Western European (Mac)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Simplified Chinese (GB 18030)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp949": "Korean (Windows-949)",
 }
 FIELD_NAMES = {
     "id": "Record id",
@@ -59,6 +78,9 @@ user.require_admin()
 state = st.session_state
 readings: dict[str, Reading] = state.setdefault("import_readings", {})
 questions: dict[tuple[str, str], str] = state.setdefault("import_questions", {})
+stages: dict[str, DealStatus] = state.setdefault("import_stages", {})
+shown_stages: dict[str, dict[str, DealStatus]] = {}
+"""For each table, the reading of its stages that pressing Import confirms."""
 
 
 def saved(uploads: Mapping[str, UploadedFile], folder: str) -> list[Path]:
@@ -80,10 +102,12 @@ def named(uploads: Sequence[UploadedFile]) -> dict[str, UploadedFile]:
 def previews_of(name: str, upload: UploadedFile) -> list[Preview]:
     """Read again only when a correction to this file has changed."""
     corrections = {table: reading for table, reading in readings.items() if table.startswith(name)}
-    kept = state.setdefault("import_previews", {})
-    if kept.get(upload.file_id, (None,))[0] != corrections:
+    kept, remembered = state.setdefault("import_previews", {}), Remembered.load(workspace)
+    remembered = replace(remembered, stages={**remembered.stages, **stages})
+    if kept.get(upload.file_id, (None,))[0] != (corrections, remembered):
         with tempfile.TemporaryDirectory(dir=workspace.home) as folder:
-            kept[upload.file_id] = corrections, preview(user, saved({name: upload}, folder)[0], corrections)
+            [path] = saved({name: upload}, folder)
+            kept[upload.file_id] = (corrections, remembered), preview(user, path, corrections, remembered=remembered)
     return list(kept[upload.file_id][1])
 
 
@@ -97,27 +121,9 @@ def remap(table: str, field: str, key: str) -> None:
     readings[table] = replace(reading, columns={**reading.columns, field: state[key]})
 
 
-def as_row(record: Record) -> dict[str, object]:
-    def day(date: dt.date | None) -> str:
-        return spell_date(date) if date else ""
-
-    if isinstance(record, Account):
-        return {"Name": record.name, "Website": record.website, "Industry": record.industry, "Owner": record.owner}
-    account = record.account_name or record.account_website or record.account_id
-    if isinstance(record, Contact):
-        return {"Name": record.name, "Title": record.title, "Email": record.email, "Account": account}
-    account = account or record.contact_name or record.contact_email
-    if isinstance(record, Deal):
-        amount = record.amount and money(record.amount, record.currency)
-        outcome = {"Stage": record.stage, "Status": record.status, "Amount": amount}
-        return {"Name": record.name, "With": account, **outcome, "Close date": day(record.close_date)}
-    about = {"Subject": shorten(record.subject, 60), "Notes": shorten(record.body, 80)}
-    return {
-        "Date": day(record.date),
-        "Type": record.kind,
-        "With": account or record.deal_name or record.related_name,
-        **about,
-    }
+def restage(stage: str, key: str) -> None:
+    """A stage means the same in every file."""
+    stages[stage_key(stage)] = state[key]
 
 
 def show_rejected(rejected: Sequence[Rejected]) -> None:
@@ -145,34 +151,70 @@ def show_columns(table: Preview) -> None:
                 )
 
 
-def show_table(table: Preview) -> bool:
-    """Whether it is ready to import, or left out."""
-    reading = readings.get(table.name, Reading())
+def setting(table: str, name: str, value: object) -> dict[str, Any]:
+    """The arguments that make a widget show and correct one part of a table's reading."""
+    key = f"{name}-{table}"
+    state[key] = value
+    return {"key": key, "on_change": correct, "args": (table, name, key)}
 
-    def setting(name: str, value: object) -> dict[str, Any]:
-        key = f"{name}-{table.name}"
-        state[key] = value
-        return {"key": key, "on_change": correct, "args": (table.name, name, key)}
 
-    st.subheader(parts.label(table.name), anchor=False)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+def show_encoding(table: str, encoding: str | None) -> None:
+    names = ENCODINGS if not encoding or encoding in ENCODINGS else ENCODINGS | {encoding: encoding}
+    st.selectbox(
+        "Encoding", names, index=None, format_func=names.__getitem__, width=300, **setting(table, "encoding", encoding)
+    )
+
+
+def show_stages(table: Preview) -> None:
+    shown_stages[table.name] = {stage.name: stage.status for stage in table.stages}
+    unconfirmed = any(not stage.confirmed for stage in table.stages) or bool(stages)
+    with st.expander("Which stages are closed?", expanded=unconfirmed):
+        st.caption("The file does not say. Importing confirms this reading, and it is remembered for later files.")
+        for start in range(0, len(table.stages), 3):
+            for stage, column in zip(table.stages[start : start + 3], st.columns(3), strict=False):
+                key = f"stage-{table.name}-{stage.name}"
+                state[key] = stage.status
+                column.selectbox(
+                    parts.label(f"{stage.name} ({counted(stage.deals, 'deal')})"),
+                    ("open", "won", "lost"),
+                    format_func=str.title,
+                    key=key,
+                    on_change=restage,
+                    args=(stage.name, key),
+                )
+
+
+def show_numbering(table: Preview, reading: Reading, doubt: str | None) -> None:
+    known = known_numberings(workspace)
+    if doubt and not reading.numbering:
+        st.warning(parts.label(doubt.removeprefix(f"{table.name}: ")), icon=":material/help:")
+    if doubt or (known and table.short_ids):
+        answers = {number: f"{number}: the system of {name}" for number, name in known.items()}
+        new = max(known, default=0) + 1
+        answers[new] = f"{new}: another system"
         st.selectbox(
-            "Holds",
-            list(PLURALS),
+            "Its ids belong to",
+            answers,
             index=None,
-            format_func=lambda kind: PLURALS[kind].title(),
-            width=200,
-            **setting("kind", table.kind),
+            format_func=answers.__getitem__,
+            placeholder="Tell from the records",
+            width=520,
+            **setting(table.name, "numbering", reading.numbering),
         )
-        if st.checkbox("Leave out", **setting("skip", reading.skip)):
-            return True
-    if isinstance(table.problem, NeedsAnswer):
-        questions[table.name, table.problem.option] = str(table.problem)
-    elif table.problem:
-        st.error(parts.label(str(table.problem)), icon=":material/error:")
+
+
+def show_doubts(table: Preview, reading: Reading) -> bool:
+    """Whether every question about it is answered."""
     asked = {option: doubt for (name, option), doubt in questions.items() if name == table.name}
-    for option, doubt in asked.items():
-        question, answers = QUESTIONS[option]
+    if table.guessed_word:
+        guess = f"The file does not say its encoding. If “{table.guessed_word}” is misspelt, choose another above."
+        st.info(parts.label(guess), icon=":material/translate:")
+    for note in table.notes:
+        parts.text(note, quiet=True)
+    show_numbering(table, reading, asked.get("numbering"))
+    for option, (question, answers) in QUESTIONS.items():
+        if not (doubt := asked.get(option)):
+            continue
         if not getattr(reading, option):
             st.warning(parts.label(doubt.removeprefix(f"{table.name}: ")), icon=":material/help:")
         st.radio(
@@ -181,23 +223,51 @@ def show_table(table: Preview) -> bool:
             index=None,
             format_func=answers.__getitem__,
             horizontal=True,
-            **setting(option, getattr(reading, option)),
+            **setting(table.name, option, getattr(reading, option)),
         )
+    return all(getattr(reading, option) for option in asked)
+
+
+def show_table(table: Preview) -> bool:
+    """Whether it is ready to import, or left out."""
+    reading = readings.get(table.name, Reading())
+    st.subheader(parts.label(table.name), anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Holds",
+            list(PLURALS),
+            index=None,
+            format_func=lambda kind: PLURALS[kind].title(),
+            width=200,
+            **setting(table.name, "kind", table.kind),
+        )
+        if table.encoding:
+            show_encoding(table.name, table.encoding)
+        if st.checkbox("Leave out", **setting(table.name, "skip", reading.skip)):
+            return True
+    if isinstance(table.problem, NeedsAnswer):
+        questions[table.name, table.problem.option] = str(table.problem)
+    elif table.problem:
+        st.error(parts.label(str(table.problem)), icon=":material/error:")
+    answered = show_doubts(table, reading)
     if rows := [as_row(record) for record in table.records]:
         parts.table(list(rows[0]), [list(row.values()) for row in rows])
     if table.rejected:
         show_rejected(table.rejected[:3])
+    if table.stages:
+        show_stages(table)
     if table.kind:
         show_columns(table)
     elif not table.problem:
         st.caption("This sheet is left out, unless you say what it holds.")
-    return not table.problem and all(getattr(reading, option) for option in asked)
+    return not table.problem and answered
 
 
 def start(uploads: Mapping[str, UploadedFile]) -> None:
     """In a thread, so that a click or a closed tab does not end it."""
     steps = [(0.0, "Starting")]
-    corrections = dict(readings)
+    confirmed = {name: replace(readings.get(name, Reading()), stages=shown) for name, shown in shown_stages.items()}
+    corrections = readings | confirmed
 
     def run() -> Report:
         with tempfile.TemporaryDirectory(dir=workspace.home) as folder:
@@ -229,7 +299,7 @@ def finish() -> None:
         raise BadInput(f"{error} Nothing was imported.") from None
     else:
         state.import_round = state.get("import_round", 0) + 1
-        for kept in (readings, questions, state.get("import_previews", {})):
+        for kept in (readings, questions, stages, state.get("import_previews", {})):
             kept.clear()
 
 
@@ -265,16 +335,20 @@ def show_uploads() -> None:
             del readings[corrected]
         for asked in [asked for asked in questions if asked[0].startswith(name)]:
             del questions[asked]
+    if not uploads:
+        stages.clear()
     ready = []
     for name, upload in uploads.items():
         known[name] = upload.file_id
         ready.append(False)
+        answers = []
         with parts.errors_shown():
-            answers = []
             for table in previews_of(name, upload):
                 with st.container(border=True):
                     answers.append(show_table(table))
             ready[-1] = all(answers)
+        if not answers and not name.lower().endswith(".xlsx"):  # the encoding may be why it cannot be read
+            show_encoding(name, readings.get(name, Reading()).encoding)
     if uploads:
         label = f"Import {counted(len(uploads), 'file')}"
         st.button(
@@ -311,6 +385,7 @@ with st.container(), parts.errors_shown():
         finish()
     if "import_outcome" in state:
         show_report(state.import_outcome)
+show_missing(workspace, user)
 show_uploads()
 if "import_job" in state:
     follow()
