@@ -7,7 +7,6 @@ from decimal import Decimal
 from itertools import permutations
 
 import pytest
-from sqlalchemy import func, select
 
 from briefing.crm import batches, upkeep
 from briefing.crm.batches import open_batch, past_imports, remove_source, stored_ids, totals, undo_import, waiting
@@ -15,17 +14,12 @@ from briefing.crm.lookup import contacts_of
 from briefing.errors import BadInput, BriefingError, Forbidden, NotFound
 from briefing.store.tables import crm as tables
 from briefing.users import LOCAL_USER
-from tests.crm.crm_support import REP, days, deal_names, history, lines, match, store
+from tests.crm.crm_support import REP, days, deal_names, history, lines, match, rows_in, store
 from tools.crm.records import Account, Activity, Contact, Deal
 
 TARNWELL = Account(id="1", name="Tarnwell Cranes", website="tarnwell.example", owner="Ines Varga")
 FLEET = Deal(id="7", name="Fleet", account_id="1", amount=Decimal("1234.56"), close_date=days(20))
 ALL_TABLES = [tables.batches, tables.links, tables.directory, *tables.RECORDS.values()]
-
-
-def rows_in(workspace, *some):
-    with workspace.db.connect() as connection:
-        return [connection.scalar(select(func.count()).select_from(table)) for table in some]
 
 
 def test_a_batch_is_hidden_until_it_ends(any_workspace, monkeypatch):

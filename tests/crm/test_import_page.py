@@ -49,3 +49,28 @@ def test_a_doubt_beyond_the_preview_is_asked_before_anything_is_stored(page, wor
     page.radio[0].set_value("month-first").run()
     run_import(page)
     assert totals(workspace)["deals"] == 301
+
+
+def test_stages_and_the_encoding_are_corrected_and_remembered(page, workspace):
+    def upload_polish(deal):
+        content = f"Deal Name,Company,Stage\n{deal},Ossery,Live\n".encode("windows-1250")
+        page.file_uploader[0].set_value([("deals.csv", content, "text/csv")]).run()
+        return page.selectbox("encoding-deals.csv"), page.selectbox("stage-deals.csv-Live")
+
+    assert [box.value for box in upload_polish("Łódź")] == ["windows-1252", "open"]
+    assert "£ódŸ" in page.info[0].value
+    page.selectbox("encoding-deals.csv").set_value("windows-1250").run()
+    page.selectbox("stage-deals.csv-Live").set_value("won").run()
+    run_import(page)
+    assert [(deal.name, deal.status) for deal in history(workspace, "Ossery").deals] == [("Łódź", "won")]
+    assert [box.value for box in upload_polish("Płock")] == ["windows-1250", "won"]
+
+
+def test_missing_records_are_answered_one_by_one(page, workspace):
+    for rows in (["Hobs", "Ovens", "Sinks"], ["Hobs"]):
+        upload(page, "Deal Name,Company,Stage\n" + "".join(f"{name},Ossery,Demo\n" for name in rows))
+        run_import(page)
+    assert page.subheader[0].value == "2 records missing from a newer export"
+    for label in ("Remove", "Keep"):
+        next(button for button in page.button if button.label == label).click().run()
+    assert [deal.name for deal in history(workspace, "Ossery").deals] == ["Hobs", "Sinks"]

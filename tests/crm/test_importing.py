@@ -1,18 +1,17 @@
 import datetime as dt
 import json
-import zipfile
 from decimal import Decimal
-from xml.sax.saxutils import escape
 
 import pytest
 from click.testing import CliRunner
 
 from briefing.cli.imports import command
 from briefing.crm.batches import totals
-from briefing.crm.importing import NeedsAnswer, Reading, import_files, preview
+from briefing.crm.importing import NeedsAnswer, import_files, preview
+from briefing.crm.readings import Reading
 from briefing.errors import BadInput, Forbidden
 from briefing.users import LOCAL_USER
-from tests.crm.crm_support import EXPORTS, REP, history, lines, match
+from tests.crm.crm_support import EXPORTS, REP, history, lines, match, workbook
 from tools.crm.number_formats import currency_of
 
 DEALS = "Deal Name,Company,Stage,Amount,Close Date\n"
@@ -32,46 +31,6 @@ def read(path, **corrections):
     if table.problem:
         raise table.problem
     return table
-
-
-def workbook(path, **sheets):
-    """An .xlsx file, in which a date is a styled number as in Excel's own. A Decimal is formatted as euros."""
-
-    def cell(value):
-        if isinstance(value, dt.date):
-            return f'<c s="1"><v>{(value - dt.date(1899, 12, 30)).days}</v></c>'
-        if isinstance(value, Decimal):
-            return f'<c s="2"><v>{value}</v></c>'
-        return (
-            f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
-            if isinstance(value, str)
-            else f"<c><v>{value}</v></c>"
-        )
-
-    office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    names = "".join(
-        f'<sheet name="{name}" r:id="{name}" state="{"hidden" if "hidden" in name else "visible"}"/>' for name in sheets
-    )
-    targets = "".join(
-        f'<Relationship Id="{name}" Type="{office}/worksheet" Target="worksheets/{name}.xml"/>' for name in sheets
-    )
-    with zipfile.ZipFile(path, "w") as book:
-        book.writestr(
-            "_rels/.rels",
-            f'<Relationships><Relationship Id="a" Type="{office}/officeDocument" '
-            'Target="xl/workbook.xml"/></Relationships>',
-        )
-        book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{office}"><sheets>{names}</sheets></workbook>')
-        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{targets}</Relationships>")
-        book.writestr(
-            "xl/styles.xml",
-            '<styleSheet><numFmts><numFmt numFmtId="164" formatCode="#,##0.00 [$€-407]"/></numFmts>'
-            '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>',
-        )
-        for name, rows in sheets.items():
-            data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-            book.writestr(f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{data}</sheetData></worksheet>")
-    return path
 
 
 @pytest.mark.parametrize("path", sorted(EXPORTS.iterdir()), ids=lambda path: path.stem)

@@ -44,7 +44,7 @@ def test_a_later_sync_reads_only_changes_and_notices_deletions(connected):
     connected.crm.delete(connected.crm.named("Tannery 3"))
     connected.sync()
     assert connected.differences() == []
-    assert connected.connection.progress == "1 account, 2 contacts, 1 deal, 1 activity"
+    assert connected.connection.progress == "1 account, 2 contacts, 1 deal, 1 activity, 3 deletions"
 
 
 @on("salesforce")

@@ -117,3 +117,33 @@ def test_the_password_shows_nowhere(unconnected):
 
 def test_an_address_is_shown_without_its_options():
     assert shown_url("mssql+pyodbc://reader:a@db.example:1433/crm?PWD=b") == "mssql://reader@db.example:1433/crm"
+
+
+@both
+def test_a_query_that_is_empty_for_one_sync_loses_nothing(connected):
+    connected.fake.run("DELETE FROM touches")
+    connected.sync()
+    assert (len(connected.stored("activity")), "listed no activities" in connected.connection.warnings[0]) == (5, True)
+    connected.fake.write()
+    connected.sync()
+    assert (connected.differences(), connected.connection.warnings) == ([], [])
+
+
+@on("sqlite")
+@pytest.mark.parametrize(("which", "syncs", "told"), [("", 2, "5 deletions"), ("WHERE kind = 'call'", 1, "1 deletion")])
+def test_rows_that_come_back_with_their_old_times_are_read_again(connected, which, syncs, told):
+    connected.fake.run(f"DELETE FROM touches {which}")
+    for _ in range(syncs):
+        connected.sync()
+    assert connected.connection.progress == told
+    connected.fake.write()
+    connected.sync()
+    assert connected.differences() == []
+
+
+@on("sqlite")
+def test_a_row_that_can_never_be_stored_does_not_make_each_sync_read_everything(connected):
+    connected.fake.run("INSERT INTO sales (id, name, status, updated_at) VALUES ('9', 'Odd', 'maybe', '2020-01-01')")
+    connected.sync()
+    connected.sync()
+    assert connected.connection.progress == ""

@@ -9,8 +9,9 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
+from briefing.crm.dossier import read_dossier
 from briefing.errors import BadInput
-from tests.fakes.connected import on
+from tests.fakes.connected import REP, on
 from tests.fakes.crm import small_crm
 from tests.fakes.hubspot import FakeHubSpot
 from tests.fakes.salesforce import CONDITION, value_of
@@ -188,3 +189,19 @@ def test_a_private_certificate_is_trusted_only_through_the_environment(monkeypat
         with closing(HubSpot(*access)) as service:
             service.check()
     assert fake.requests
+
+
+@on("hubspot")
+@pytest.mark.parametrize(
+    ("properties", "missed"),
+    [
+        ({"hs_call_status": "NO_ANSWER"}, True),
+        ({"hs_call_status": "COMPLETED", "hs_call_disposition": "b2cf5968-551e-4856-9783-52b3da59a7d0"}, True),
+        ({"hs_call_status": "COMPLETED", "hs_call_disposition": "f240bbac-87c9-4f6e-bf70-924b57d47db7"}, False),
+    ],
+)
+def test_an_unanswered_hubspot_call_is_no_conversation(connected, properties, missed):
+    connected.fake.extra[connected.crm.named("Pricing").id] = properties
+    connected.refresh()
+    dossier = read_dossier(connected.workspace, REP, connected.account, connected.workspace.today())
+    assert ("Pricing" not in [talk.subject for talk in dossier.conversations]) == missed
