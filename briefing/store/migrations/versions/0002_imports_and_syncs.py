@@ -21,6 +21,9 @@ def upgrade() -> None:
     for table in ("crm_contacts", "crm_deals"):
         op.add_column(table, sa.Column("missing", sa.Boolean(), nullable=False, server_default=sa.false()))
         op.add_column(table, sa.Column("series", sa.BigInteger(), nullable=False, server_default="0"))
+        # Which export a record came from was not kept. Those that arrived together, with ids or without, count as one.
+        first_batch = f"(SELECT min(v.batch) FROM {table} v WHERE v.key = {table}.key)"
+        op.execute(f"UPDATE {table} SET series = 2 * {first_batch} + CASE id WHEN '' THEN 1 ELSE 0 END")
     copies = op.create_table(
         "crm_copies",
         sa.Column("kind", sa.Text(), nullable=False),
