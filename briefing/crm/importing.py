@@ -215,17 +215,12 @@ def _numberings(workspace: Workspace, tables: Sequence[Table]) -> list[int]:
         if not has_short_ids(first):
             continue
         fitting = [table.reading.numbering] if table.reading.numbering else numberings.fitting(table.path, first)
-        known = "; ".join(f"{number} ({name})" for number, name in numberings.known.items())
         if len(fitting) > 1:
-            doubt = f"Several of your files count their ids alike, and it does not show which it goes with: {known}."
+            doubt = f"Several systems count their ids alike, and the file could go with any: {numberings.listed}."
             raise NeedsAnswer(f"{table.name}: {doubt}", "numbering", table.name)
         [chosen[index]] = fitting
-        if numberings.known and chosen[index] not in numberings.known:
-            table.export.notes.append(
-                f"Its ids stand for other records in numbering {known}, "
-                f"so they are kept apart as numbering {fitting[0]}."
-            )
-        numberings.take(table.path, table.name, first, chosen[index])
+        if note := numberings.take(table.path, table.name, first, chosen[index]):
+            table.export.notes.append(note)
     return chosen
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from briefing.crm.identity import Stored, clash
 from briefing.crm.queries import fetch, live
@@ -16,6 +16,7 @@ from briefing.crm.rows import (
     FIELDS,
     FILE,
     KINDS,
+    NUMBERING_MARK,
     account_key,
     fields_of,
     key_of,
@@ -24,10 +25,10 @@ from briefing.crm.rows import (
     site_domain,
     text_key,
 )
-from briefing.store.tables.crm import RECORDS, batches
+from briefing.store.tables.crm import RECORDS, accounts, batches
 from briefing.store.workspace import Workspace
-from briefing.text import shorten
-from tools.crm.records import Kind, Record
+from briefing.text import counted, shorten
+from tools.crm.records import Account, Kind, Record
 
 _SHORT = re.compile(r".{1,8}|\D*0*\d{1,8}").fullmatch
 """Such as "17" or "ACC-00017". Any other id is taken to be unique in the world."""
@@ -35,13 +36,17 @@ _IDS = {kind: [name for name in names if name == "id" or name.endswith("_id")] f
 
 
 def known_numberings(workspace: Workspace) -> dict[int, str]:
-    """Each with the files that first used it."""
-    query = select(batches.c.numberings, batches.c.label).where(
-        batches.c.source == FILE, batches.c.state == "published"
-    )
+    """Each with the names of its first accounts, or else of the files that first used it."""
+    used = select(batches.c.numberings, batches.c.label).where(batches.c.source == FILE, batches.c.state == "published")
+    named = select(accounts.c.name).where(accounts.c.source == FILE, live(accounts)).order_by(accounts.c.id).limit(2)
     with workspace.db.connect() as connection:
-        rows = connection.execute(query.order_by(batches.c.id.desc())).all()
-    return dict(sorted({number: shorten(label, 60) for numbers, label in rows for number in numbers}.items()))
+        rows = connection.execute(used.order_by(batches.c.id.desc())).all()
+        known = dict(sorted({number: label for numbers, label in rows for number in numbers}.items()))
+        for number in known:
+            short = func.length(accounts.c.id).between(1, 8) & ~accounts.c.id.contains(NUMBERING_MARK)
+            its = accounts.c.id.startswith(numbered("", number)) if number > 1 else short
+            known[number] = shorten(", ".join(connection.scalars(named.where(its))) or known[number], 60)
+    return known
 
 
 def renumbered(external_id: str, numbering: int) -> str:
@@ -80,12 +85,30 @@ class Numberings:
         fits = [number for number in fits if not verdicts[number]["renamed"]] or fits
         return fits or [max(self.known, default=0) + 1]
 
-    def take(self, file: object, name: str, records: Sequence[Record], numbering: int) -> None:
-        kind = KINDS[type(records[0])]
-        self.known.setdefault(numbering, name)
+    def take(self, file: object, name: str, records: Sequence[Record], numbering: int) -> str:
+        """Gives what the report should say of it, if anything."""
+        kind, note = KINDS[type(records[0])], ""
+        with self.workspace.db.connect() as connection:
+            replaced = self._verdicts(connection, records, numbering)["other"]
+        if self.known and numbering not in self.known:
+            note = f"Its ids are kept apart as numbering {numbering}, from those of {self.listed}."
+        elif replaced:
+            note = (
+                f"{counted(replaced, 'id')} stood for something else before. If the file is from another system, "
+                f"undo this import and repeat it as numbering {max(self.known) + 1}."
+            )
+        elif len(self.known) > 1:
+            note = f"Its ids are read in numbering {numbering} ({self.known[numbering]})."
+        names = [record.name for record in records[:2] if isinstance(record, Account)]
+        self.known.setdefault(numbering, shorten(", ".join(names) or name, 60))
         if kind == "account":
             self._of_accounts.setdefault(file, set()).add(numbering)
         self._arriving.update(((kind, _key(r.id, numbering)), fields_of(kind, r)) for r in records if r.id)
+        return note
+
+    @property
+    def listed(self) -> str:
+        return "; ".join(f"{number} ({name})" for number, name in self.known.items())
 
     def _verdicts(self, connection: Connection, records: Sequence[Record], numbering: int) -> Counter[str]:
         kind = KINDS[type(records[0])]
@@ -117,7 +140,7 @@ def _key(external_id: str, numbering: int) -> int:
 
 
 def _compare(kind: Kind, new: Stored, old: Stored) -> str:
-    """Whether two records of one id are the "same", "other" ones, or one that may have been "renamed"."""
+    """Whether two records of one id are the "same", "other" ones, one that may have been "renamed", or "unclear"."""
     if kind == "account":
         ours, theirs = ({"name": account_key(r["name"]), "site": site_domain(r["website"])} for r in (new, old))
         if ours["site"] == theirs["site"] != "" or (ours["name"] == theirs["name"] and not clash(ours, theirs, "site")):
@@ -132,6 +155,9 @@ def _compare(kind: Kind, new: Stored, old: Stored) -> str:
     title = "name" if kind == "deal" else "subject"
     if text_key(new[title]) != text_key(old[title]):
         return "other" if moved else "renamed"
-    # Many companies have a "Renewal", so under another account it must have kept its figures too.
-    figures = ("amount", "close_date") if kind == "deal" else ("date", "body")
-    return "other" if moved and (clash(new, old, *figures) or not new[figures[0]]) else "same"
+    # Many companies have a "Renewal", so the name alone proves nothing.
+    figures = [name for name in (("amount", "close_date") if kind == "deal" else ("date", "body")) if new[name]]
+    kept = [new[name] == old[name] for name in figures]
+    if moved:
+        return "same" if kept and all(kept) else "other"
+    return "same" if any(kept) or ours["name"] == theirs["name"] != "" else "unclear"

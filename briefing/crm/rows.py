@@ -35,7 +35,8 @@ FIELDS = {kind: tuple(field.name for field in fields(record_type)) for kind, rec
 
 _VALUES = {kind: attrgetter(*names) for kind, names in FIELDS.items()}
 _SHORTEST_UNIQUE_ID = 9
-_NUMBERING = re.compile(r"(\d+)§")
+NUMBERING_MARK = "§"
+_NUMBERING = re.compile(rf"(\d+){NUMBERING_MARK}")
 _LONGEST_KEY = 200  # PostgreSQL cannot index long text
 _CASE_BITS = str.maketrans({chr(code): "1" if chr(code).isupper() else "0" for code in range(128)})
 _CASE_LETTERS = {
@@ -67,7 +68,7 @@ def reference(source: str, external_id: str) -> str | None:
 
 def numbered(external_id: str, numbering: int) -> str:
     """Files from two systems may both count from 1, so the ids of each system after the first carry its number."""
-    return f"{numbering}§{external_id}" if numbering > 1 else external_id
+    return f"{numbering}{NUMBERING_MARK}{external_id}" if numbering > 1 else external_id
 
 
 def numbering_of(external_id: str) -> int:

@@ -61,7 +61,7 @@ def show_missing(workspace: Workspace, user: User) -> None:
             "Until then, briefings mark them and do not count them."
         )
         for missing in waiting[:LISTED]:
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 parts.text(joined(" · ", missing.label, missing.company))
                 button("Remove", "remove", [missing.number], missing.number)
                 button("Keep", "keep", [missing.number], missing.number)

@@ -68,15 +68,24 @@ def test_they_stay_apart_when_each_file_is_imported_alone(workspace):
 
 def test_a_file_that_could_go_with_either_system_is_asked_about(workspace):
     together(workspace, NORTH[0], SOUTH[0])
-    with pytest.raises(NeedsAnswer, match=r"1 \(0.csv, 1.csv\); 2"):
+    with pytest.raises(NeedsAnswer, match=r"1 \(Ossery, Tarnwell\); 2 \(Corvane, Norrby\)"):
         load(workspace, *SOUTH[1])
     load(workspace, *SOUTH[1], reading=Reading(numbering=2))
     assert deals_of_all(workspace) == [[], [], ["Hulls"], ["Kilns"]]
 
 
+def test_a_deals_name_alone_does_not_say_which_system_it_is_from(workspace):
+    together(workspace, *NORTH)
+    load(workspace, *SOUTH[0])
+    with pytest.raises(NeedsAnswer):
+        load(workspace, DEALS, "1,Ovens,1,Demo,999")
+
+
 def test_a_renamed_company_keeps_its_short_id(workspace):
     together(workspace, *NORTH)
-    assert load(workspace, FIRMS, "1,Brightwater", "2,Tarnwell").counts == {"updated": 1, "unchanged": 1}
+    report = load(workspace, FIRMS, "1,Brightwater", "2,Tarnwell")
+    assert report.counts == {"updated": 1, "unchanged": 1}
+    assert report.tables[0].notes[0].startswith("1 id stood for something else before.")
     assert deal_names(workspace, "Brightwater") == ["Ovens"]
 
 

@@ -46,4 +46,7 @@ def test_copies_still_count_once_and_imports_go_on(upgraded):
     assert load(upgraded, DEALS, OVENS, HOBS).import_id is None
     assert [one.record.name for one in load(upgraded, DEALS, HOBS).missing] == ["Ovens"]
     undo_import(upgraded, LOCAL_USER, 2)
-    assert [(deal.name, deal.stage) for deal in history(upgraded, "Ossery").deals] == [("Hobs", "Demo"), ("Sinks", "Legal")]
+    assert [(deal.name, deal.stage) for deal in history(upgraded, "Ossery").deals] == [
+        ("Hobs", "Demo"),
+        ("Sinks", "Legal"),
+    ]

@@ -185,13 +185,14 @@ def show_stages(table: Preview) -> None:
 
 
 def show_numbering(table: Preview, reading: Reading, doubt: str | None) -> None:
-    known = known_numberings(workspace)
+    known = known_numberings(workspace) if table.short_ids else {}
     if doubt and not reading.numbering:
         st.warning(parts.label(doubt.removeprefix(f"{table.name}: ")), icon=":material/help:")
-    if doubt or (known and table.short_ids):
-        answers = {number: f"{number}: the system of {name}" for number, name in known.items()}
-        new = max(known, default=0) + 1
-        answers[new] = f"{new}: another system"
+    if doubt or known:
+        answers = {number: f"{number}: the system with {name}" for number, name in known.items()}
+        first_new = max(known, default=0) + 1
+        for new in range(first_new, first_new + (3 if doubt else 1)):  # the files beside it may bring several
+            answers[new] = f"{new}: a new system"
         st.selectbox(
             "Its ids belong to",
             answers,
@@ -361,7 +362,7 @@ def show_past_imports() -> None:
     if imports:
         st.subheader("Past imports", anchor=False)
     for past in imports:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             parts.text(f"{past.id}. {past.label} · {describe_counts(past.counts)} · {parts.when(past.at)} · {past.by}")
             if past.undoable:
                 with st.popover("Undo", key=f"ask-{past.id}"):
