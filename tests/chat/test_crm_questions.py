@@ -87,7 +87,7 @@ def test_code_counts_and_adds_and_never_mixes_currencies(any_workspace):
     fill_pipeline(any_workspace)
     crm = Crm(any_workspace, MAYA, sample=False, notes=True)
     tally, *rows = crm.find_deals(status="won", limit=1)
-    assert tally.text.startswith("The CRM has 2 won deals. Total value: JPY 5,000,000 and $90,000.")
+    assert tally.text.startswith("The CRM has 2 won deals. Total value: $90,000 and JPY 5,000,000.")
     assert "not compared" in tally.text
     assert len(rows) == 2
     assert "2 deals owned by Maya Rao or Rao, Maya. Total value: $63,500." in crm.find_deals(owner="me")[0].text
