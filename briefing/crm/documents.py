@@ -23,15 +23,17 @@ def account_documents(
     """Its records, then its activities from the oldest; and whether still older ones were left out."""
     column = activities.c
     query = records(activities, Viewer.of(workspace, user)).where(links.c.account == number_of(account.id))
-    query = query.where(~column.routine).order_by(column.date.desc().nulls_last(), column.id.desc(), column.key)
+    latest = column.date.desc().nulls_last(), column.time.desc().nulls_last()
+    query = query.where(~column.routine).order_by(*latest, column.id.desc(), column.key)
     with workspace.db.connect() as db:
         logged = [record_of(Activity, row) for row in db.execute(query.limit(MOST_ACTIVITIES + 1))]
+    people = [*(contact for contact, _ in history.contacts), *history.missing_contacts]
     passages = [
         wording.account_passage(account),
-        *(passage for _, passage in history.contacts),
-        *(wording.deal_passage(deal, account.name, with_notes) for deal in history.deals),
+        *(wording.contact_passage(contact, account.name) for contact in people),
+        *(wording.deal_passage(deal, account.name, with_notes) for deal in (*history.deals, *history.missing_deals)),
     ]
-    names = {key: c.name for c, _ in history.contacts for key in (plain_id(c.id), c.email.lower()) if key}
+    names = {key: c.name for c in people for key in (plain_id(c.id), c.email.lower()) if key}
     documents, seen = list(map(Document.of, passages)), set[str]()
     for activity in reversed(logged[:MOST_ACTIVITIES]):
         known = names.get(plain_id(activity.contact_id or activity.related_id))
