@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -31,6 +32,9 @@ PAGES = Path(__file__).parents[1] / "ui" / "main.py"
 
 def app_options() -> dict[str, Any]:
     """The arguments of `st.App`, for `briefing serve` and `streamlit run` alike."""
+    # Streamlit adds this folder for each run of a page and then removes it, unless it is there already. The removal
+    # makes an import in another thread skip an entry of the path, and fail to find an installed package.
+    sys.path.append(str(PAGES.parent))
     for name, value in _flattened(data_table("streamlit.toml")):
         config.set_option(name, value)
     config.set_option("server.trustedUserHeaders", {VISITOR_HEADER: "visitor"})

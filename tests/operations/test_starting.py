@@ -1,5 +1,8 @@
 import json
 import logging
+import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -85,3 +88,19 @@ def test_the_log_is_json_and_holds_no_secret_from_a_message_or_an_exception(work
 @given(st.text(), st.from_regex(r"[A-Z0-9][!-~]{7,40}", fullmatch=True), st.text())
 def test_a_known_secret_is_hidden_wherever_it_stands(before, secret, after):
     assert secret not in without_secrets(before + secret + after, {"OPENAI_API_KEY": secret})
+
+
+def test_drawing_a_page_leaves_the_import_path_alone(workspace, tmp_path):
+    """An import in another thread skips an entry of a path that shrinks under it."""
+    script = """
+import sys
+from streamlit.runtime.scriptrunner.exec_code import modified_sys_path
+from briefing.server.app import PAGES, app_options
+app_options()
+before = list(sys.path)
+with modified_sys_path(str(PAGES)):
+    print(sys.path == before)
+"""
+    env = os.environ | dict(workspace.env)
+    ran = subprocess.run([sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout == "True\n", ran.stderr

@@ -36,7 +36,9 @@ class Serper:
         if reply.status != 200:
             raise ToolError(f"The search service answered with error {reply.status}.")
         try:
-            return list(_hits(reply.json(), news, today))
+            if not _is_result_page(answer := reply.json(), news):
+                raise ToolError("The search service answered with an error in place of results.")
+            return list(_hits(answer, news, today))
         except (Unreadable, AttributeError, TypeError):
             raise ToolError("The search service sent an answer that could not be read.") from None
 
@@ -54,6 +56,12 @@ class Serper:
                 break
             await asyncio.sleep(RATE_LIMIT_WAIT_SECONDS)
         return reply
+
+
+def _is_result_page(reply: dict[str, Any], news: bool) -> bool:
+    """Serper, or a gateway before it, can fail with status 200. That must not be cached as a search without results."""
+    rows = reply.get("news" if news else "organic", [] if "searchParameters" in reply else None)
+    return isinstance(rows, list) and (bool(rows) or not any(map(reply.get, ("message", "error", "errors"))))
 
 
 def _hits(reply: dict[str, Any], news: bool, today: dt.date) -> Iterator[Hit]:

@@ -11,6 +11,7 @@ import httpx
 from protego import Protego
 
 from tools.errors import Unreadable
+from tools.storable import storable
 from tools.web.guard import PublicTransport
 
 ROBOT_NAME = "BriefingAgent"
@@ -39,7 +40,7 @@ class Download:
 
     def json(self) -> Any:
         try:
-            return json.loads(self.body)
+            return storable(json.loads(self.body))
         except (ValueError, RecursionError):
             raise Unreadable(f"an answer that is not JSON (status {self.status})") from None
 

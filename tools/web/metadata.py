@@ -8,6 +8,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from tools.storable import storable
+
 _DATE_KEYS = (
     "article:published_time", "og:published_time", "og:article:published_time", "datepublished", "date_published",
     "pubdate", "publishdate", "publish-date", "publish_date", "publication_date", "parsely-pub-date", "sailthru.date",
@@ -36,7 +38,7 @@ def json_ld(tree: LexborHTMLParser) -> tuple[dict[str, Any], ...]:
     records: list[dict[str, Any]] = []
     for script in tree.css('script[type*="ld+json" i]'):
         try:
-            records += _nodes(json.loads(script.text().strip().rstrip(";"), strict=False))
+            records += _nodes(storable(json.loads(script.text().strip().rstrip(";"), strict=False)))
         except (ValueError, RecursionError):
             continue
     return tuple(records[:_MOST_RECORDS])
