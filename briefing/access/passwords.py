@@ -85,7 +85,7 @@ def _count_attempt(workspace: Workspace, account: str, address: str) -> None:
 
 
 def change_password(workspace: Workspace, user: User, old: str, new: str, keep_session: str = "") -> None:
-    """Ends the user's other sessions."""
+    """Ends the user's other sessions, and revokes their tokens."""
     new_hash = hash_password(new)
     try:
         check_password(workspace, user.email, old, f"account {user.id}")
@@ -126,9 +126,10 @@ def use_link(workspace: Workspace, code: str, password: str) -> User:
 
 
 def _store(workspace: Workspace, user: User, member: User, password_hash: str, keep_session: str = "") -> None:
-    stale = (credentials.c.user_id == member.id, credentials.c.kind != "token", credentials.c.id != keep_session)
+    """Tokens go too, since whoever knew the old password could have made one."""
+    stale = (credentials.c.user_id == member.id, credentials.c.id != keep_session)
     with workspace.db.begin() as db:
         db.execute(update(users).where(users.c.id == member.id).values(password_hash=password_hash))
         db.execute(delete(credentials).where(*stale))
         db.execute(delete(attempts).where(attempts.c.account == hashed(member.email)))
-    audit(workspace, user, "user", f"{member.email}: password set")
+    audit(workspace, user, "user", f"{member.email}: password set, and tokens revoked")

@@ -85,14 +85,14 @@ def list_(workspace: "Workspace") -> None:
 @click.option("--link", is_flag=True, help="Print a link with which they choose it themselves.")
 @click.pass_obj
 def password(workspace: "Workspace", email: str, link: bool) -> None:
-    """Set a new password, which ends that account's sessions."""
+    """Set a new password, which ends that account's sessions and revokes its API tokens."""
     from briefing.access.passwords import set_password
 
     if link:
         _print_link(workspace, email)
     else:
         set_password(workspace, LOCAL_USER, email, _new_password())
-        click.echo(f"{email} has the new password.", err=True)
+        click.echo(f"{email} has the new password. Their sessions and API tokens have ended.", err=True)
 
 
 @command.command()

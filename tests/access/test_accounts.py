@@ -172,3 +172,16 @@ def test_a_rep_can_do_nothing_of_an_admin_s_and_touch_nobody_else_s_secrets(work
     token = credentials.create_token(workspace, team.other, "Script")
     with pytest.raises(NotFound):
         credentials.revoke(workspace, team.rep, credentials.hashed(token))
+
+
+@pytest.mark.parametrize("way", ["admin", "link", "own"])
+def test_a_new_password_revokes_the_account_s_tokens(workspace, team, connect, way):
+    script, others, new = connect(team.rep, token=True), connect(team.other, token=True), "quince tree by the weir"
+    if way == "admin":
+        passwords.set_password(workspace, team.admin, team.rep.email, new)
+    elif way == "link":
+        code = passwords.password_link(workspace, team.admin, team.rep.email).partition("=")[2]
+        passwords.use_link(workspace, code, new)
+    else:
+        passwords.change_password(workspace, team.rep, PASSWORD, new)
+    assert [client.get("/api/briefings").status_code for client in (script, others)] == [401, 200]

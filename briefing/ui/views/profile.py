@@ -43,7 +43,7 @@ def show_password() -> None:
             st.error("The two new passwords differ.")
             return
         change_password(workspace, user, old, new, session_id)
-        parts.form_done("password", "Changed. Your other devices are signed out.")
+        parts.form_done("password", "Changed. Your other devices are signed out, and your API tokens are revoked.")
 
 
 def show_sessions() -> None:
