@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +13,7 @@ from briefing.access.accounts import checked_name, get_member, has_accounts, use
 from briefing.access.options import Access
 from briefing.errors import BadInput, NotFound
 from briefing.store.audit import audit
+from briefing.store.space import DiskFull
 from briefing.store.tables.access import credentials, users
 from briefing.store.workspace import Workspace
 from briefing.users import User
@@ -56,7 +58,7 @@ def holder(workspace: Workspace, kind: Kind, secret: str) -> User | None:
         if not (row := db.execute(_HOLDER, {"id": key, "kind": kind, "now": now}).first()):
             return None
     if not row.used_at or now - row.used_at > _NOTE_USE_EVERY:
-        with workspace.db.begin() as db:
+        with suppress(DiskFull), workspace.db.begin() as db:  # people can still read, and delete to make room
             db.execute(update(credentials).where(credentials.c.id == key).values(used_at=now))
     return user_of(row)
 

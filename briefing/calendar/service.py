@@ -1,24 +1,24 @@
 """A rep's coming meetings: from uploaded invites, a subscribed calendar and the CRM."""
 
 import datetime as dt
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
 from pydantic import TypeAdapter
 from sqlalchemy import delete, select, update
 
-from briefing.access.mentions import erased_people
 from briefing.calendar.agenda import agenda_of
 from briefing.calendar.plans import Party, Plan, Planner
 from briefing.calendar.prefs import get_prefs, write_prefs
+from briefing.erasure.shapes import event_without
 from briefing.errors import BadInput, BriefingError
 from briefing.result import Bullet
 from briefing.store import briefings as store
 from briefing.store.briefings import Stored
 from briefing.store.database import upsert
+from briefing.store.erased import erased_people
 from briefing.store.tables.briefings import briefings
-from briefing.store.tables.calendar import calendars, claims, events, list_entries, lists
+from briefing.store.tables.calendar import calendars, claims, events, lists
 from briefing.store.workspace import Workspace
 from briefing.users import User
 from tools.calendar.events import DAY, Event, Reading, read_events
@@ -61,14 +61,11 @@ def _read(workspace: Workspace, data: bytes, name: str, zone: dt.tzinfo, since: 
     agenda = cache(agenda_of)  # passcodes are dropped before anything is stored
     reading.events = [replace(event, description=agenda(event.description)) for event in reading.events]
     if gone := erased_people(workspace):
+        stored = (_EVENT.dump_python(event, mode="json") for event in reading.events)
+        left = (_EVENT.validate_python(event_without(gone, content)[1]) for content in stored)
+        # JSON keeps only the offset of a time, and not its zone.
         reading.events = [
-            replace(
-                event,
-                title=gone.blanked(event.title),
-                description=gone.blanked(event.description),
-                invitees=tuple(one for one in event.invitees if not gone.named_in(f"{one.name} {one.email}")),
-            )
-            for event in reading.events
+            replace(new, start=old.start, end=old.end) for old, new in zip(reading.events, left, strict=True)
         ]
     return reading
 
@@ -239,21 +236,6 @@ def delete_older_than(workspace: Workspace, moment: dt.datetime) -> None:
     with workspace.db.begin() as db:
         db.execute(delete(events).where(events.c.ends < moment))
         db.execute(delete(lists).where(lists.c.created_at < moment))
-
-
-def delete_mentioning(workspace: Workspace, matches: Callable[[str], bool]) -> None:
-    """Meetings, and rows of lists."""
-    with workspace.db.begin() as db:
-        for row in db.execute(select(events)).all():
-            event = _EVENT.validate_python(row.content)
-            if any(map(matches, (event.title, event.description, *(f"{i.name} {i.email}" for i in event.invitees)))):
-                db.execute(delete(events).where(events.c.owner_id == row.owner_id, events.c.key == row.key))
-        for row in db.execute(select(list_entries)).all():
-            meeting = row.meeting or {}
-            texts = (*(meeting.get(name, "") for name in ("company", "domain", "goal")), *meeting.get("attendees", ()))
-            if any(map(matches, (row.problem, *texts))):
-                this = (list_entries.c.list_id == row.list_id) & (list_entries.c.number == row.number)
-                db.execute(delete(list_entries).where(this))
 
 
 def delete_owned_by(workspace: Workspace, owner_id: str) -> None:

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with a `command`, which imports the product only when it runs."""
 
 import atexit
+import errno
 import gc
 import logging
 import sys
@@ -52,6 +53,8 @@ def main() -> None:
 
         from briefing.store.workspace import cause_of
 
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            sys.exit("Error: The disk is full. Free some space, and try again.")
         if not isinstance(error, DBAPIError) or isinstance(error, IntegrityError | ProgrammingError):
             raise  # a bug of ours
         sys.exit(f"Error: The database failed: {cause_of(error)}. If it is damaged, restore a backup.")

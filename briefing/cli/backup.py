@@ -1,5 +1,6 @@
 """`briefing backup`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -10,9 +11,10 @@ import click
 def command(file: Path) -> None:
     """Copy the database to FILE, or to a dated file in that folder. The server may be running."""
     from briefing.store.backups import back_up
-    from briefing.store.workspace import open_workspace
+    from briefing.store.workspace import environment, open_existing
 
-    workspace = open_workspace()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped run removes its draft
+    workspace = open_existing(environment())
     if file.is_dir() or not file.suffix:  # or a mistyped folder would become a file
         file /= f"briefing-{workspace.now():%Y-%m-%d-%H%M%S}.db"
     try:

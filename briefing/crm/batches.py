@@ -196,7 +196,8 @@ def open_batch(workspace: Workspace, user: User, source: str, label: str) -> Ite
             settle(connection, batch.changes)
     except BaseException:
         with writing(workspace) as connection:
-            connection.execute(update(batches).where(batches.c.id == batch.id).values(state="discarded"))
+            mine = update(batches).where(batches.c.id == batch.id, batches.c.state == "hidden")
+            connection.execute(mine.values(state="discarded"))
         sweep(workspace)
         raise
     if source == FILE:

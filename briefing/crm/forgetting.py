@@ -1,26 +1,31 @@
 """Taking erased people and outdated activity out of our copy of the CRM, and keeping them out."""
 
 import datetime as dt
-from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
-from briefing.access.mentions import People, erased_people, mark_of
 from briefing.access.options import CrmRetention
 from briefing.crm.joining import Changes, drop_unused_links, settle
 from briefing.crm.queries import chunks, fetch, insert_rows, writing
-from briefing.crm.rows import FIELDS, SAMPLE, Describer, Row, reference
+from briefing.crm.rows import FIELDS, SAMPLE, Describer, Row, digest, mail_domain, reference, site_domain, text_key
 from briefing.crm.upkeep import delete_versions, make_final
-from briefing.store.tables.crm import RECORDS, activities, batches, contacts, links
+from briefing.erasure.marks import People, Person, Place, labelled, mark_of
+from briefing.erasure.redaction import Redactor, is_blank
+from briefing.store.erased import erased_people, marks_checksum
+from briefing.store.tables.crm import RECORDS, accounts, activities, batches, deals, directory, links
 from briefing.store.workspace import Workspace
 from tools.crm.records import Kind
 
+Stored = Mapping[Any, Any]
 _POINTERS = ("contact_id", "related_id")
 _WITH_WHOM = ("contact_id", "contact_name", "contact_email")
-_PROSE = ("description", "next_step", "lost_reason")
+_OWN_DETAILS = ("name", "email", "phone", "linkedin")
+_PROSE = ("body", "description", "next_step", "lost_reason")
 _NOT_WORDS = ("kind", "status", "currency")
+_LINKS = ("account_id", "account_name", "account_website", "contact_id", "deal_id", "deal_name", "related_id")
 
 
 def id_mark(source: str, external_id: str) -> int:
@@ -28,42 +33,150 @@ def id_mark(source: str, external_id: str) -> int:
     return mark_of((reference(source, external_id) or "").encode(errors="replace").hex())
 
 
-def without(people: People, kind: Kind, source: str, row: Mapping[Any, Any]) -> Row | None:
-    """The fields to change in a record so that it says nothing of these people. None if it is about one of them."""
-    pointers = ("id",) if kind == "contact" else _POINTERS
-    points = any(row.get(name) and id_mark(source, row[name]) in people.marks for name in pointers)
-    texts = {name: row[name] for name in FIELDS[kind] if isinstance(row[name], str) and name not in _NOT_WORDS}
-    if not (points or people.named_in("\n".join(texts.values()))):  # one search settles nearly every record
-        return {}
-    naming = {name for name, text in texts.items() if people.named_in(text)}
-    own = {"contact": {"name", "email", "linkedin"}, "activity": {"subject", "body", *_WITH_WHOM}}.get(kind)
-    if own and (points or naming & own):
-        return None
-    changes = {name: "" if name in _PROSE else people.blanked(row[name]) for name in naming}
-    return changes | (dict.fromkeys(_WITH_WHOM, "") if points or naming.intersection(_WITH_WHOM) else {})
+def record_key(kind: Kind, source: str, row: Stored) -> str:
+    """What an admin's decision on a record is remembered by, so that it holds in the next import too."""
+    return f"{kind}:{digest(reference(source, row['id']) or repr(sorted(_texts(kind, row).items())))}"
+
+
+def identity_key(source: str, row: Stored) -> str:
+    """The same for the decision whether a contact is the person, which is apart from what else the record says."""
+    return f"is {record_key('contact', source, row)}"
+
+
+def _texts(kind: Kind, row: Stored) -> dict[str, str]:
+    return {name: row[name] for name in FIELDS[kind] if isinstance(row[name], str) and row[name]}
+
+
+class Places:
+    """The company of each record. It is looked up only for the few records that may name an erased person."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._known: dict[object, Place] = {}
+        self._arrived: dict[tuple[Kind, str], Row] = {}
+
+    def note(self, kind: Kind, row: Row) -> None:
+        """A record on its way in, which later ones of its batch may point at before it is stored."""
+        if kind != "activity":
+            kept = {name: row[name] for name in ("id", "name", "website", "email", *_LINKS) if row.get(name)}
+            self._arrived[kind, row["id"]] = self._arrived[kind, text_key(row["name"])] = kept
+
+    def of(self, kind: Kind, source: str, row: Stored) -> Place:
+        if kind == "account":
+            own = accounts.c.ref == (reference(source, row.get("id", "")) or "")
+            entry = self._entry(row["account"]) if "account" in row else self._through(accounts, own)
+            return Place.of(row["name"], entry.account_id, site_domain(row.get("website", "")))
+        if place := self._linked(row["link"]) if row.get("link") else self._pointed_at(source, row):
+            return place
+        domain = site_domain(row.get("account_website", ""))
+        if company := row.get("account_name") or row.get("account_id"):
+            return Place.of(company, "", domain)
+        return Place.of("", "", domain or mail_domain(row.get("email") or row.get("contact_email", "")))
+
+    def _pointed_at(self, source: str, row: Stored) -> Place:
+        kind: Kind
+        for kind in ("account", "deal", "contact"):
+            if external_id := row.get(f"{kind}_id") or row.get("related_id"):
+                if (arrived := self._arrived.get((kind, external_id))) is not None:
+                    return self.of(kind, source, arrived)
+                if place := self._through(RECORDS[kind], RECORDS[kind].c.ref == reference(source, external_id)):
+                    return place
+        if row.get("account_name") or row.get("account_website"):
+            return Place()
+        if deal := text_key(row.get("deal_name") or row.get("related_name", "")):
+            arrived = self._arrived.get(("deal", deal))
+            return self.of("deal", source, arrived) if arrived else self._through(deals, deals.c.name_key == deal)
+        return Place()
+
+    def _through(self, table: Table, which: Any) -> Place:
+        key = table.name, which.left.name, which.right.value
+        if key not in self._known:
+            found = self._one(table.c.account if table is accounts else table.c.link, which)
+            self._known[key] = Place() if not found else (self._entry if table is accounts else self._linked)(found[0])
+        return self._known[key]
+
+    def _linked(self, link: int | None) -> Place:
+        if ("link", link) not in self._known:
+            found = self._one(links.c.account, links.c.id == link)
+            self._known["link", link] = self._entry(found[0]) if found else Place()
+        return self._known["link", link]
+
+    def _entry(self, account: int | None) -> Place:
+        found = self._one(directory, directory.c.id == account)
+        return Place.of(found.name, found.id, found.domain) if found else Place()
+
+    def _one(self, what: Any, which: ColumnElement[bool]) -> Any:
+        with self._workspace.db.connect() as connection:
+            return connection.execute(select(what).where(which).limit(1)).first()
+
+
+@dataclass
+class Verdict:
+    changes: Row | None = field(default_factory=dict)
+    """The fields to change. None if the whole record goes."""
+    redactor: Redactor | None = None
+
+
+def without(people: People, places: Places, kind: Kind, source: str, row: Stored) -> Verdict:
+    """A contact of theirs goes, and so does an activity with them. Any other record loses only what names them."""
+    ids = [id_mark(source, row[name]) for name in (("id",) if kind == "contact" else _POINTERS) if row.get(name)]
+    texts = {name: text for name, text in _texts(kind, row).items() if name not in _NOT_WORDS}
+    if not (people.with_marks(ids) or people.maybe_in("\n".join(texts.values()))):  # this settles nearly every record
+        return Verdict()
+    place, changes = places.of(kind, source, row), dict[str, str]()
+    redactor = Redactor(people, record_key(kind, source, row), place, texts)
+    if kind == "contact":
+        key = identity_key(source, row)
+        chosen = people.with_marks([labelled("ticked", key)])
+        if chosen or Redactor(people, key, place, texts).is_them(row["name"], row["email"], row["linkedin"], ids=ids):
+            return Verdict(None)
+    elif kind == "activity":
+        line = " ".join(filter(None, ("All of it:", row["subject"], row["body"])))
+        if redactor.is_them(row["contact_name"], row["contact_email"], ids=ids, line=line):
+            return Verdict(None, redactor)
+    elif kind == "deal" and redactor.is_them(row["contact_name"], row["contact_email"], ids=ids, line="Its contact"):
+        changes = dict.fromkeys(_WITH_WHOM, "")
+    for name, text in texts.items():
+        if name not in (_OWN_DETAILS if kind == "contact" else _WITH_WHOM) and name != "id" and name[-3:] != "_id":
+            left = redactor.prose(text) if name in _PROSE else redactor.label(text)
+            if left != text:
+                changes[name] = "" if name in _PROSE and is_blank(left) else left
+    return Verdict(changes, redactor)
 
 
 class Sieve:
     """For records on their way in."""
 
     def __init__(self, workspace: Workspace, source: str) -> None:
-        self._source, self._people = source, erased_people(workspace)
+        self._workspace, self._source, self._places = workspace, source, Places(workspace)
+        self._checksum, self._people = self._marks_now(), erased_people(workspace)
         self._oldest = None if source == SAMPLE else oldest_kept(workspace)
-        self._workspace, self._known = workspace, set(self._people.marks)
         self.needed = bool(self._people or self._oldest)
 
     def is_outdated(self) -> bool:
-        return not erased_people(self._workspace).marks <= self._known
+        return self._marks_now() != self._checksum
 
     def passes(self, kind: Kind, row: Row) -> bool:
         """Takes erased people out of a row that passes."""
         if kind == "activity" and self._oldest and row["done"] and row["date"] and row["date"] < self._oldest:
             return False
-        changes = without(self._people, kind, self._source, row) if self._people else {}
+        if not self._people:
+            return True
+        self._places.note(kind, row)
+        changes = without(self._people, self._places, kind, self._source, row).changes
         if changes is None and kind == "contact" and row["id"]:
-            self._people.marks.add(id_mark(self._source, row["id"]))  # their activities may give only this
+            self._learn(id_mark(self._source, row["id"]))
         row.update(changes or {})
         return changes is not None
+
+    def _learn(self, mark: int) -> None:
+        """They have come under a new id, and their activities may give only that."""
+        if not self._people.with_marks([mark]):
+            self._people = People([*self._people.everyone, Person([(mark, 0)])])
+
+    def _marks_now(self) -> object:
+        with self._workspace.db.connect() as connection:
+            return marks_checksum(connection)
 
 
 def oldest_kept(workspace: Workspace) -> dt.date | None:
@@ -79,36 +192,38 @@ def forget_before(workspace: Workspace, day: dt.date) -> None:
     delete_versions(workspace, activities, activities.c.key.in_(outdated))
 
 
-def contacts_among(workspace: Workspace, people: People) -> list[Any]:
-    """Every stored version."""
+def judge_records(workspace: Workspace, people: People) -> Iterator[tuple[Kind, Stored, Verdict]]:
+    """Every stored version of every record that may speak of these people."""
+    places = Places(workspace)
     with workspace.db.connect() as connection:
-        return [
-            row for row in _scan(connection, contacts) if without(people, "contact", row.source, row._mapping) is None
-        ]
+        for kind, table in RECORDS.items():
+            for row in connection.execute(select(table).execution_options(yield_per=2000)).mappings():
+                verdict = without(people, places, kind, row["source"], row)
+                if verdict.redactor or verdict.changes is None:
+                    yield kind, row, verdict
 
 
-def forget_people(workspace: Workspace, people: People) -> Counter[str]:
-    """In every version of every record. Gives how many records were `deleted` and `changed`."""
-    with workspace.db.connect() as connection:  # the long read happens before anyone has to wait
-        found = {
-            kind: {row.key for row in _scan(connection, table) if without(people, kind, row.source, row._mapping) != {}}
-            for kind, table in RECORDS.items()
-        }
-    counts, changes = Counter[str](), Changes()
+def forget_records(workspace: Workspace, judged: list[tuple[Kind, Stored, Verdict]]) -> None:
+    """The long read has happened before anyone has to wait."""
+    changes = Changes()
     with writing(workspace) as connection:
         for kind, table in RECORDS.items():
-            versions = [dict(row._mapping) for row in fetch(connection, select(table), table.c.key, found[kind])]
+            edits = {
+                (row["key"], row["batch"]): verdict.changes
+                for of_kind, row, verdict in judged
+                if of_kind == kind and verdict.changes != {}
+            }
+            found = fetch(connection, select(table), table.c.key, {key for key, _ in edits})
+            versions = [dict(row._mapping) for row in found]
             changes.note(table, versions)
-            edits = [(row, without(people, kind, row["source"], row)) for row in versions]
-            gone = {row["key"] for row, edit in edits if edit is None}
+            gone = {key for (key, _), edit in edits.items() if edit is None}
             for keys in chunks(gone):
                 connection.execute(delete(table).where(table.c.key.in_(keys)))
-            kept = [_rewrite(connection, kind, row | edit) for row, edit in edits if edit and row["key"] not in gone]
-            changes.note(table, kept)
-            counts.update(deleted=len(gone), changed=len({row["key"] for row in kept}))
+            for row in versions:
+                if row["key"] not in gone and (edit := edits.get((row["key"], row["batch"]))):
+                    changes.note(table, [_rewrite(connection, kind, row | edit)])
         settle(connection, changes)
         drop_unused_links(connection, changes.links)
-    return counts
 
 
 def _rewrite(connection: Connection, kind: Kind, row: Row) -> Row:
@@ -118,7 +233,3 @@ def _rewrite(connection: Connection, kind: Kind, row: Row) -> Row:
     this = (table.c.key == row["key"]) & (table.c.batch == row["batch"])
     connection.execute(update(table).where(this).values(row | {"deleted": deleted}))
     return row
-
-
-def _scan(connection: Connection, table: Table) -> Iterator[Any]:
-    yield from connection.execute(select(table).execution_options(yield_per=2000))

@@ -30,6 +30,7 @@ from sqlalchemy import (
 from briefing.crm.rows import FILE
 from briefing.policy import Policy
 from briefing.store.database import insert_into
+from briefing.store.space import leaving_room
 from briefing.store.tables.crm import Money, activities, batches, contacts, deals, directory, links
 from briefing.store.workspace import Workspace
 from briefing.users import User
@@ -150,9 +151,11 @@ def writing(workspace: Workspace) -> Iterator[Connection]:
         connection.exec_driver_sql(f"PRAGMA cache_size=-{_WRITERS_CACHE_KB}")
         try:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+            with leaving_room(connection):
+                yield connection
             connection.commit()
         finally:
+            connection.rollback()  # after a failed commit, the next statement would hide the cause
             connection.exec_driver_sql(f"PRAGMA cache_size={usual}")
 
 

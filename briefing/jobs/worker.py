@@ -20,8 +20,9 @@ from briefing.jobs.queue import Queue
 from briefing.jobs.roll import BEAT_SECONDS, Roll
 from briefing.settings import Settings
 from briefing.store.cache import Cache
+from briefing.store.space import DiskFull
 from briefing.store.workspace import Workspace, cause_of
-from briefing.upkeep.retention import apply_retention
+from briefing.upkeep.retention import apply_retention, clear_leftovers
 
 CHORE_SECONDS, RECONCILE_SECONDS = 60, 10
 _MODEL_SDK = "briefing.llm.openai_wires"
@@ -57,6 +58,7 @@ class Worker:
             "prune": (10 * CHORE_SECONDS, self.queue.prune),
             "cache": (CHORE_SECONDS, partial(_drop_expired, workspace)),
             "retention": (CHORE_SECONDS, partial(apply_retention, workspace)),
+            "leftovers": (CHORE_SECONDS, partial(clear_leftovers, workspace)),
             "crm-sync": (CHORE_SECONDS, partial(sync_due, workspace)),
             "calendar": (CHORE_SECONDS, partial(tick, workspace)),
             "warm-up": (CHORE_SECONDS, partial(_warm_up, workspace)),
@@ -66,7 +68,7 @@ class Worker:
 
     def close(self) -> None:
         self._stopping.set()
-        with suppress(DBAPIError):  # the others will notice the silence
+        with suppress(DBAPIError, DiskFull):  # the others will notice the silence
             self._undo.close()
         log.info("Worker stopped", extra={"fields": {"worker": self._id}})
 
@@ -84,6 +86,8 @@ class Worker:
                 chore()
             except OperationalError as error:
                 log.warning("The database failed", extra={"fields": {"chore": name, "cause": cause_of(error)}})
+            except DiskFull:
+                log.warning("The database's disk is full", extra={"fields": {"chore": name}})
             except Exception:  # the next round may do better
                 if not self._stopping.is_set():
                     log.exception("A chore failed", extra={"fields": {"chore": name}})

@@ -30,6 +30,7 @@ from briefing.service.briefings import PAGE_SIZE, delete_briefing, get_briefing,
 from briefing.service.exports import File, Format, export_briefing
 from briefing.service.preparing import start_briefing
 from briefing.store.briefings import id_for
+from briefing.store.space import is_full
 from briefing.store.tables.briefings import revisions
 from briefing.store.tables.usage import usage
 from briefing.store.workspace import Workspace
@@ -108,8 +109,10 @@ _bearer = HTTPBearer(scheme_name="Personal token", auto_error=False)  # for the 
 _routes = APIRouter(dependencies=[Depends(_bearer)], responses=_PROBLEMS, generate_unique_id_function=lambda r: r.name)
 
 
-async def health() -> dict[str, str]:
+async def health(request: Request) -> dict[str, str]:
     """Needs no token."""
+    if is_full(request.app.state.workspace.db):
+        raise HTTPException(503, "The database's disk is full.")
     if dispatch.stuck.is_set():
         raise HTTPException(503, "The queue of briefings does not open. The server's log says why.")
     return {"status": "ok"}

@@ -21,6 +21,7 @@ from briefing.meeting import Meeting
 from briefing.result import Briefing
 from briefing.service.usage import admit, record_usage
 from briefing.store import briefings as store
+from briefing.store.space import DiskFull
 from briefing.store.tables.briefings import briefings
 from briefing.store.workspace import Workspace
 from briefing.users import User
@@ -29,7 +30,7 @@ SAVE_EVERY_SECONDS = 0.15
 ATTEMPTS = 5
 """Of a step that the database fails while it is up. An outage, however long, uses one."""
 RETRY_SECONDS = 0.5
-_DATABASE_ERRORS = (OperationalError, PoolTimeout)
+_DATABASE_ERRORS = (OperationalError, PoolTimeout, DiskFull)
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 

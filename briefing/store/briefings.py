@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
+from briefing.erasure.shapes import revision_without
 from briefing.events import Step
 from briefing.meeting import Meeting
 from briefing.result import Briefing
 from briefing.store.database import insert_into
 from briefing.store.edits import Edit, edited
+from briefing.store.erased import read_people
 from briefing.store.tables.briefings import briefings, edits, revisions
 from briefing.store.tables.cache import cache
 from briefing.store.workspace import Workspace
@@ -112,7 +114,24 @@ def record(
             return False
         this = (revisions.c.briefing_id == briefing_id) & (revisions.c.number == revision)
         db.execute(update(revisions).where(this).values(columns))
+        # Under the briefing's lock, so that an erasure either is seen here or finds what was saved.
+        if people := read_people(db):
+            _, changes = revision_without(people, db.execute(select(revisions).where(this)).mappings().one())
+            if changes:
+                db.execute(update(revisions).where(this).values(changes))
+                renew_summary(db, briefing_id)
+            if state not in ACTIVE and (changes or state != "done"):
+                db.execute(delete(cache).where(cache.c.made_for == briefing_id))
     return True
+
+
+def renew_summary(db: Connection, briefing_id: str) -> None:
+    """From the last revision that finished, or else from the latest meeting."""
+    query = select(*revisions.c["meeting", "body", "finished_at"]).where(revisions.c.briefing_id == briefing_id)
+    row = db.execute(query.order_by(revisions.c.finished_at.is_(None), revisions.c.number.desc()).limit(1)).one()
+    briefing = Briefing.model_validate_json(row.body) if row.finished_at and row.body else None
+    summary = _summary(Meeting.model_validate(row.meeting), briefing)
+    db.execute(update(briefings).where(briefings.c.id == briefing_id).values(summary))
 
 
 def _summary(meeting: Meeting, briefing: Briefing | None) -> dict[str, str]:

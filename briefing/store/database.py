@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Engine, MetaData, Table, create_engine, event
 from briefing.errors import BriefingError
 from briefing.store import tables
 from briefing.store.schema import metadata
+from briefing.store.space import explain_full_disk
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects.sqlite import Insert
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 SCHEMA_VERSION = "0001"
 """The last revision in `migrations/versions`."""
 LOCK_WAIT_SECONDS = 30
+_KEPT_LOG_BYTES = 8_000_000
 _MIGRATION_LOCK = 0x42524945
 
 
@@ -26,6 +28,7 @@ def open_database(url: str) -> Engine:
     engine = create_engine(url, pool_pre_ping=not sqlite, max_overflow=40 if sqlite else 10, hide_parameters=True)
     if sqlite:
         event.listen(engine, "connect", _tune_sqlite)
+    event.listen(engine, "handle_error", explain_full_disk)
     with engine.connect() as connection:
         if _version(connection) != SCHEMA_VERSION:
             # Of several processes that start together, one does the work and the others then find it done.
@@ -70,10 +73,13 @@ def _upgrade(connection: Connection) -> None:
 
 
 def _tune_sqlite(connection: Any, _record: object) -> None:
+    if connection.execute("PRAGMA page_count").fetchone() == (0,):  # only a new file can be told to shrink
+        connection.execute("PRAGMA auto_vacuum=FULL")
     # secure_delete overwrites deleted rows, so that what a user deletes is gone from the file.
     for pragma in (
         f"busy_timeout={LOCK_WAIT_SECONDS * 1000}",
         "journal_mode=WAL",
+        f"journal_size_limit={_KEPT_LOG_BYTES}",
         "synchronous=NORMAL",
         "foreign_keys=ON",
         "secure_delete=ON",

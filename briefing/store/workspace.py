@@ -4,7 +4,8 @@ import datetime as dt
 import io
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,25 +53,56 @@ def open_workspace(env: Mapping[str, str] | None = None) -> Workspace:
     """Open the stored data that `env` names; by default, that of the environment and `.env`."""
     env = environment() if env is None else env
     home, vault, url = locate(env)
+    db = connect(url)
+    with _keeping_data_in(home):
+        vault.make_first_key(db)
+    return Workspace(home, db, vault, env)
+
+
+def open_existing(env: Mapping[str, str]) -> Workspace:
+    """The same, without making a home, a database or a key in place of one that is gone."""
+    home = _home(env)
+    url = _url(env, home)
+    file = Path(url.database or "")
+    if url.get_backend_name() == "sqlite" and not (file.is_file() and file.stat().st_size):
+        raise BadInput(f"There is no database at {file}. Check BRIEFING_HOME, or restore a backup.")
+    with _keeping_data_in(home):
+        vault = Vault(home / "secret.key", env.get(KEY_VARIABLE, ""))
+    return Workspace(home, connect(url), vault, env)
+
+
+def connect(url: URL) -> Engine:
     try:
-        db = open_database(url.render_as_string(hide_password=False))
+        return open_database(url.render_as_string(hide_password=False))
     except DBAPIError as error:
         raise BadInput(f"Cannot open the database {place_of(url)}: {cause_of(error)}.") from None
-    return Workspace(home, db, vault, env)
 
 
 def locate(env: Mapping[str, str]) -> tuple[Path, Vault, URL]:
     """The home folder, the vault and the database's address, with the database still unopened."""
-    home = Path(os.path.expanduser(env.get("BRIEFING_HOME", "~/.briefing"))).absolute()  # noqa: PTH111 (never raises)
-    try:
+    home = _home(env)
+    with _keeping_data_in(home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=home).close()
-        vault = Vault(home / "secret.key", env.get(KEY_VARIABLE, ""))
+        return home, Vault(home / "secret.key", env.get(KEY_VARIABLE, "")), _url(env, home)
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(os.path.expanduser(env.get("BRIEFING_HOME", "~/.briefing"))).absolute()  # noqa: PTH111 (never raises)
+
+
+def _url(env: Mapping[str, str], home: Path) -> URL:
+    typed = env.get(URL_VARIABLE, "").strip()
+    return _checked_url(typed) if typed else URL.create("sqlite", database=str(home / "briefing.db"))
+
+
+@contextmanager
+def _keeping_data_in(home: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         cause = "it is a file, not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise BadInput(f"Cannot keep data in {home}: {cause}. Set BRIEFING_HOME to a writable folder.") from None
-    typed = env.get(URL_VARIABLE, "").strip()
-    return home, vault, _checked_url(typed) if typed else URL.create("sqlite", database=str(home / "briefing.db"))
 
 
 def place_of(url: URL) -> str:

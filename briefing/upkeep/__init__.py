@@ -1,1 +1,1 @@
-"""Work that spans every kind of stored data: retention, erasure and the health check."""
+"""Work that spans every kind of stored data: retention, erasure, restores and the health check."""

@@ -28,6 +28,7 @@ from briefing.policy import Policy
 from briefing.service.connection_tests import try_model, try_search
 from briefing.settings import Capacity, Settings
 from briefing.store.briefings import unfinished
+from briefing.store.space import is_full
 from briefing.store.tables.workers import workers
 from briefing.store.vault import KEY_VARIABLE
 from briefing.store.workspace import URL_VARIABLE, Workspace, place_of
@@ -88,6 +89,8 @@ def _database(workspace: Workspace, _user: User) -> Said:
     with workspace.db.connect() as db:
         if db.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
             return "failed", f"{place} is damaged. Restore a backup."
+    if is_full(workspace.db):
+        return "failed", f"The disk of {place} is full. Free some space there."
     return "ok" if free > LEAST_FREE_BYTES else "note", f"SQLite, {place}, with {free / 1e9:,.1f} GB free."
 
 

@@ -1,170 +1,167 @@
-"""Erasing all that is stored about a person, and keeping them from coming back."""
+"""Erasing what is stored about one person, sparing everyone else, and keeping them from coming back."""
 
+import json
 import secrets
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Column, Connection, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
-from briefing.access.accounts import MAX_CHARACTERS, members_where
-from briefing.access.mentions import People, mark_of, name_mark
-from briefing.calendar import service as calendar
-from briefing.chat import service as chat
-from briefing.crm.forgetting import contacts_among, forget_people, id_mark
-from briefing.crm.queries import chunks
+from briefing.access.accounts import members_where
+from briefing.crm.forgetting import Stored, forget_records, judge_records
+from briefing.erasure.marks import WORD, People, Person, labelled, mark_of, spellings_of
+from briefing.erasure.redaction import Redactor
 from briefing.errors import BadInput, NotFound
-from briefing.store import briefings as store
 from briefing.store.audit import audit
+from briefing.store.briefings import ACTIVE
+from briefing.store.erased import read_erasures
 from briefing.store.tables.access import erased
-from briefing.store.tables.audit import audit_log
-from briefing.store.tables.briefings import briefings, corrections, edits, revisions
+from briefing.store.tables.briefings import briefings
 from briefing.store.tables.cache import cache
-from briefing.store.tables.calendar import lists
-from briefing.store.tables.crm import batches, choices, contacts
-from briefing.store.tables.documents import documents
-from briefing.store.tables.settings import prompt_versions
+from briefing.store.tables.chat import turns
 from briefing.store.workspace import Workspace
-from briefing.text import counted, joined, shorten
-from briefing.text.names import parse_attendee
-from briefing.users import User
+from briefing.text import counted, joined, spell_date
+from briefing.upkeep.identifying import Candidate, Choices, identify, typed_person
+from briefing.upkeep.team_work import erase_from_work, judge_work
+from briefing.users import LOCAL_USER, User
+from tools.crm.records import Kind
 
-MAX_SPELLINGS = 20
-_DELETED_WHOLE = {"document": documents, "correction": corrections}
-_BLANKED = (
-    lists.c.name,
-    *audit_log.c["detail", "user_name"],
-    *batches.c["label", "owner_name"],
-    *prompt_versions.c["content", "author"],
-)
-
-Marks = set[tuple[int, int]]
+STOPPED = "This question was stopped while an admin erased a person. Try it again."
+_DEFAULTS = Choices()
 
 
 @dataclass(frozen=True)
-class Erasure:
-    """What erasing would take, for the admin to check. Namesakes cannot be told apart."""
+class Finding:
+    """The lines that one stored thing would lose. Its sure and its doubtful lines are two findings with one key."""
 
-    contacts: list[tuple[str, str, str]]
-    """Name, title and email address."""
-    briefings: int
+    key: str
+    sure: bool
+    kind: str
+    title: str
+    company: str
+    owner: str
+    lines: list[str]
 
 
-def preview_erasure(workspace: Workspace, user: User, spellings: Sequence[str]) -> Erasure:
+@dataclass(frozen=True)
+class Preview:
+    contacts: list[Candidate]
+    findings: list[Finding]
+    by_name_alone: bool
+    is_ambiguous: bool
+
+
+def preview_erasure(
+    workspace: Workspace, user: User, spellings: Sequence[str], choices: Choices = _DEFAULTS
+) -> Preview:
+    """Everything that erasing would take, and everything that it would take only if it is ticked."""
     user.require_admin()
-    marks, found = _identify(workspace, spellings)
-    listed = sorted({(row.name, row.title, row.email) for row in found})
-    return Erasure(listed, len(_briefings_naming(workspace, People.of(marks))))
+    identity = identify(workspace, spellings, choices)
+    findings: dict[tuple[str, bool], Finding] = {}
+    for kind, title, owner, redactor in _matches(workspace, People([Person(identity.marks)])):
+        company = redactor.place.company or ", ".join(redactor.place.domains)
+        for sure, lines in redactor.found.items():
+            new = Finding(redactor.key, sure, kind, title, company, owner, [])
+            known = findings.setdefault((redactor.key, sure), new).lines
+            known[:] = dict.fromkeys([*known, *lines])
+    return Preview(identity.candidates, list(findings.values()), identity.by_name_alone, identity.is_ambiguous)
 
 
-def erase_person(workspace: Workspace, user: User, spellings: Sequence[str]) -> str:
+def erase_person(workspace: Workspace, user: User, spellings: Sequence[str], choices: Choices = _DEFAULTS) -> str:
     """`spellings` are one person's names and email addresses. Says what was erased. Safe to repeat."""
     user.require_admin()
-    marks, _ = _identify(workspace, spellings)
-    people, erasure = People.of(marks), secrets.token_hex(8)
+    identity = identify(workspace, spellings, choices)
+    if identity.is_ambiguous:
+        raise BadInput("Several contacts fit. Tick those who are the person, or give their address or company.")
+    decisions = [*(labelled("kept", key) for key in choices.kept), *(labelled("ticked", key) for key in choices.ticked)]
+    marks, erasure = dict(identity.marks) | dict.fromkeys(decisions, 0), secrets.token_hex(8)
     with workspace.db.begin() as db:  # first, so that nothing comes in behind the search
-        db.execute(insert(erased), [{"mark": mark, "words": words, "erasure": erasure} for mark, words in marks])
-    crm = forget_people(workspace, people)
-    counts = {"CRM record": crm["deleted"], "conversation": chat.delete_mentioning(workspace, people.named_in)}
-    counts["briefing"] = len(doomed := _briefings_naming(workspace, people))
-    for some in chunks(doomed):
-        store.remove(workspace, briefings.c.id.in_(some))
-    calendar.delete_mentioning(workspace, people.named_in)
-    for noun, table in _DELETED_WHOLE.items():
-        counts[noun] = _delete_naming(workspace, people, table.c.id)
-    _delete_naming(workspace, people, choices.c.name_key)
-    with workspace.db.begin() as db:
-        for column in _BLANKED:
-            _blank(db, people, column)
-        db.execute(delete(cache))
-    deleted = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
+        db.execute(
+            insert(erased), [{"mark": mark, "words": words, "erasure": erasure} for mark, words in marks.items()]
+        )
+    _hold_running_work(workspace)
+    deleted, changed = _erase(workspace, People([Person(marks.items())]))
     report = joined(
         " ",
-        f"Deleted {deleted}." if deleted else "No briefing, conversation or CRM record was about them.",
-        crm["changed"] and f"Took the name out of {counted(crm['changed'], 'other CRM record')}.",
+        deleted and f"Deleted {_listed(deleted)}.",
+        changed and f"Took their lines out of {_listed(changed)}.",
+        not (deleted or changed) and "Nothing that is stored was about them.",
     )
     audit(workspace, user, "privacy", f"A person was erased. {report}")
     if workspace.db.dialect.name == "sqlite":
         with workspace.db.connect() as db:
             db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
-    return report
+    copies = ", ".join(sorted(path.name for path in workspace.home.glob("before-restore-*.db")))
+    return joined(" ", report, copies and f"A restore left {copies} on the server, which may still hold them.")
+
+
+def erase_again(workspace: Workspace, erasures: Collection[str]) -> None:
+    """In restored data, with the same decisions."""
+    with workspace.db.connect() as db:
+        people = read_erasures(db, erasures)
+    if people:
+        _erase(workspace, people)
 
 
 def allow_again(workspace: Workspace, user: User, spellings: Sequence[str]) -> None:
-    """After a mistake: the next import or full sync may bring the person back."""
+    """After a mistake: the next import or full sync may bring the person back. An address outranks a name."""
     user.require_admin()
-    theirs = select(erased.c.erasure).where(erased.c.mark.in_([mark for mark, _ in _typed_marks(spellings)]))
+    names, addresses = typed_person(spellings)
+    by_name = [sum(marks) for name in names for marks in spellings_of(WORD.findall(name))]
     with workspace.db.begin() as db:
-        if not db.execute(delete(erased).where(erased.c.erasure.in_(theirs.correlate(None)))).rowcount:
+        for marks in (list(map(mark_of, addresses)), by_name):
+            if theirs := set(db.scalars(select(erased.c.erasure).where(erased.c.mark.in_(marks)))):
+                db.execute(delete(erased).where(erased.c.erasure.in_(theirs)))
+                break
+        else:
             raise NotFound("Nobody of that name or address has been erased.")
     audit(workspace, user, "privacy", "An erased person may be stored again")
 
 
-def _typed_marks(spellings: Sequence[str]) -> Marks:
-    typed = [line.strip() for line in spellings if line.strip()]
-    if not 0 < len(typed) <= MAX_SPELLINGS or max(map(len, typed)) > MAX_CHARACTERS:
-        raise BadInput(f"Type the person's full name or email address, on up to {MAX_SPELLINGS} short lines.")
-    marks: Marks = set()
-    for line in typed:
-        person = parse_attendee(line)
-        if person.email:
-            marks.add((mark_of(person.email), 0))
-        if line.lower() != person.email:
-            if name_mark(person.name)[1] < 2:
-                raise BadInput(f"“{shorten(line, 40)}” would fit too many people. Type the full name.")
-            marks.add(name_mark(person.name))
-    return marks
+def _matches(workspace: Workspace, people: People) -> Iterator[tuple[str, str, str, Redactor]]:
+    for kind, row, verdict in judge_records(workspace, people):
+        if verdict.redactor:
+            yield _record_kind(kind, row), _record_title(kind, row), row["owner"], verdict.redactor
+    names = {LOCAL_USER.id: LOCAL_USER.name} | {one.user.id: one.user.name for one in members_where(workspace)}
+    for _, _, judged in judge_work(workspace, people):
+        yield judged.kind, judged.title, names.get(judged.owner, judged.owner), judged.redactor
 
 
-def _identify(workspace: Workspace, spellings: Sequence[str]) -> tuple[Marks, list[Any]]:
-    """What was typed, and what else the CRM knows the person by."""
-    marks = _typed_marks(spellings)
-    found = contacts_among(workspace, People.of(marks))
-    marks |= {(id_mark(row.source, row.id), 0) for row in found if row.id}
-    marks |= {mark for row in found if (mark := name_mark(parse_attendee(row.name).name))[1] > 1}
-    keys = {row.key for row in found}
-    with workspace.db.connect() as db:
-        addresses = {row.address for row in found if row.address}
-        # An address that other contacts have too is an office's.
-        shared = db.scalars(
-            select(contacts.c.address).where(contacts.c.address.in_(addresses), contacts.c.key.not_in(keys))
-        )
-        marks |= {(mark_of(address), 0) for address in addresses - set(shared)}
-    people = People.of(marks)
-    for member in members_where(workspace):
-        if people.found_in(vars(member.user)):
-            raise BadInput(f"That is also {member.user.email} of your team. Delete or rename that account first.")
-    return marks, found
+def _record_kind(kind: Kind, row: Stored) -> str:
+    return f"CRM {row['kind'] if kind == 'activity' else kind}"
 
 
-def _naming(workspace: Workspace, people: People, key: Column[Any]) -> set[Any]:
-    with workspace.db.connect() as db:
-        rows = db.execute(select(key.table).execution_options(yield_per=100))
-        return {row._mapping[key] for row in rows if people.found_in(tuple(row))}
+def _record_title(kind: Kind, row: Stored) -> str:
+    return joined(", ", row["subject"], row["date"] and spell_date(row["date"])) if kind == "activity" else row["name"]
 
 
-def _briefings_naming(workspace: Workspace, people: People) -> set[str]:
-    """In any revision, passage, trace or note."""
-    return _naming(workspace, people, revisions.c.briefing_id) | _naming(workspace, people, edits.c.briefing_id)
+def _hold_running_work(workspace: Workspace) -> None:
+    """A briefing reads the marks each time that it saves, so it is enough to wait for a save that is under way.
 
-
-def _delete_naming(workspace: Workspace, people: People, key: Column[Any]) -> int:
-    found = _naming(workspace, people, key)
+    A question does not, and is stopped.
+    """
     with workspace.db.begin() as db:
-        for some in chunks(found):
-            db.execute(delete(key.table).where(key.in_(some)))
-    return len(found)
+        db.execute(update(briefings).where(briefings.c.state.in_(ACTIVE)).values(state=briefings.c.state))
+        stopping = update(turns).where(turns.c.state == "running").values(state="stopped")
+        for row in db.execute(stopping.returning(turns)).all():
+            this = (turns.c.conversation_id == row.conversation_id) & (turns.c.number == row.number)
+            db.execute(update(turns).where(this).values(body=json.dumps(json.loads(row.body) | {"error": STOPPED})))
 
 
-def _blank(db: Connection, people: People, column: Column[Any]) -> None:
-    def blanked(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: blanked(inner) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [blanked(inner) for inner in value]
-        return people.blanked(value) if isinstance(value, str) else value
+def _erase(workspace: Workspace, people: People) -> tuple[Counter[str], Counter[str]]:
+    """Gives how many things of each kind were deleted, and how many were changed."""
+    # The team's work comes first, while the CRM can still say which company each thing is about.
+    outcomes = {(one.kind, one.redactor.key): one.columns is None for one in erase_from_work(workspace, people)}
+    outcomes = {key: gone and key[0] != "briefing" for key, gone in outcomes.items()}
+    records = [judged for judged in judge_records(workspace, people) if judged[2].changes != {}]
+    forget_records(workspace, records)
+    outcomes |= {(_record_kind(kind, row), str(row["key"])): one.changes is None for kind, row, one in records}
+    with workspace.db.begin() as db:
+        db.execute(delete(cache))
+    deleted = Counter(kind for (kind, _), gone in outcomes.items() if gone)
+    return deleted, Counter(kind for (kind, _), gone in outcomes.items() if not gone)
 
-    [key] = column.table.primary_key
-    for id_, value in db.execute(select(key, column)).all():
-        if people.found_in(value):
-            db.execute(update(column.table).where(key == id_).values({column: blanked(value)}))
+
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(counted(number, kind) for kind, number in counts.items())

@@ -10,11 +10,14 @@ from briefing.calendar import service as calendar
 from briefing.chat import store as chats
 from briefing.chat.service import delete_older_than
 from briefing.crm.forgetting import forget_before, oldest_kept
+from briefing.crm.upkeep import sweep
 from briefing.errors import BadInput
 from briefing.policy import Policy
 from briefing.store import briefings as store
 from briefing.store.audit import audit
+from briefing.store.copying import remove_dead_drafts
 from briefing.store.database import upsert
+from briefing.store.space import give_back_space
 from briefing.store.tables.access import attempts, credentials, users
 from briefing.store.tables.briefings import briefings, corrections, edits, revisions
 from briefing.store.tables.cache import cache
@@ -25,6 +28,8 @@ from briefing.store.tables.settings import settings
 from briefing.store.workspace import Workspace
 from briefing.users import LOCAL_USER, User
 
+REMOVED = "deleted, with all their work"
+"""Follows the address in the audit log, where a restore looks for it."""
 _CRM_CLEARED = "crm_cleared_before"
 
 
@@ -37,6 +42,14 @@ def apply_retention(workspace: Workspace) -> None:
         _delete_work_before(workspace, now - dt.timedelta(days))
     if day := oldest_kept(workspace):
         _delete_crm_before(workspace, day)
+
+
+def clear_leftovers(workspace: Workspace) -> None:
+    """The copies and hidden rows of a restore or an import that was killed, or that ran out of disk."""
+    remove_dead_drafts(workspace.home)
+    give_back_space(workspace.db)  # first too, because deleting needs room in SQLite's log
+    sweep(workspace)
+    give_back_space(workspace.db)
 
 
 def _delete_work_before(workspace: Workspace, moment: dt.datetime) -> None:
@@ -77,10 +90,14 @@ def remove_member(workspace: Workspace, user: User, email: str) -> None:
     if member.id == LOCAL_USER.id:
         raise BadInput("The first account also owns the command line's work, so it stays. Switch it off instead.")
     change_member(workspace, user, email, active=False)
-    chats.remove(workspace, conversations.c.owner_id == member.id)
-    store.remove(workspace, briefings.c.owner_id == member.id)
-    calendar.delete_owned_by(workspace, member.id)
+    delete_account(workspace, member.id)
+    audit(workspace, user, "user", f"{member.email} {REMOVED}")
+
+
+def delete_account(workspace: Workspace, user_id: str) -> None:
+    chats.remove(workspace, conversations.c.owner_id == user_id)
+    store.remove(workspace, briefings.c.owner_id == user_id)
+    calendar.delete_owned_by(workspace, user_id)
     with workspace.db.begin() as db:
         for owner in (corrections.c.owner_id, documents.c.owner_id, choices.c.owner, users.c.id):
-            db.execute(delete(owner.table).where(owner == member.id))
-    audit(workspace, user, "user", f"{member.email} deleted, with all their work")
+            db.execute(delete(owner.table).where(owner == user_id))

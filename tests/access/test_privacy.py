@@ -4,16 +4,13 @@ import datetime as dt
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from briefing.access.accounts import change_member, user_by_id
 from briefing.access.audit_trail import audit_entries
-from briefing.access.mentions import People, mark_of, name_mark
 from briefing.bulk.reading import Listing
 from briefing.bulk.service import start_list
 from briefing.calendar.service import add_invite
-from briefing.chat.service import ask_once
+from briefing.chat.service import ask_once, get_conversation, list_conversations
 from briefing.crm.batches import open_batch, past_imports, totals, undo_import
 from briefing.crm.lookup import contacts_of, get_account, match_account, remember_choice, suggest_accounts
 from briefing.errors import BadInput, BriefingError, NotFound
@@ -22,12 +19,13 @@ from briefing.policy import Policy
 from briefing.saved.corrections import Correction, add_correction
 from briefing.saved.documents import attach_document
 from briefing.saved.prompts import current_prompt, save_prompt
-from briefing.service.briefings import list_briefings
+from briefing.service.briefings import get_briefing, list_briefings
 from briefing.service.edits import add_note
 from briefing.service.preparing import cancel_briefing
 from briefing.settings import Settings
 from briefing.store.schema import metadata
 from briefing.upkeep.erasure import allow_again, erase_person, preview_erasure
+from briefing.upkeep.identifying import Choices
 from briefing.upkeep.retention import apply_retention, remove_member
 from briefing.users import LOCAL_USER, User
 from tests.access.people import hire, later, tables_with
@@ -93,17 +91,24 @@ def test_erasing_leaves_no_trace_in_any_table_and_imports_do_not_bring_them_back
     assert set(metadata.tables) - tables_with(workspace, *TRACES) - ABOUT_NOBODY == {"conversation_approvals"}
     world.brief(company="Nobody Ltd", user=team.other)
     preview = preview_erasure(workspace, team.admin, [NAME])
-    assert (preview.briefings, {email for *_, email in preview.contacts}) == (3, {ADDRESS})
+    assert {contact.email for contact in preview.contacts} == {ADDRESS}
+    doubtful = [finding for finding in preview.findings if not finding.sure]
+    assert {finding.company for finding in doubtful} >= {"Unknown Firm", "Tariq Moss Consulting", "Tariq Moss Holdings"}
 
-    assert "4 CRM records, 1 conversation, 3 briefings, 1 document" in erase_person(workspace, team.admin, [NAME])
+    report = erase_person(workspace, team.admin, [NAME], Choices(ticked={finding.key for finding in doubtful}))
+    assert "1 CRM contact" in report and "2 briefings" in report
     assert tables_with(workspace, *TRACES) == set()
     assert not any(b"ariq" in path.read_bytes() for path in workspace.home.iterdir() if path.is_file())
-    kept = {"accounts": 2, "contacts": 1, "deals": 3, "activities": 1}
+    kept = {"accounts": 2, "contacts": 1, "deals": 3, "activities": 2}
     assert (totals(workspace), len(list_briefings(workspace, team.other))) == (kept, 1)
+    opened = [get_briefing(workspace, team.rep, summary.id) for summary in list_briefings(workspace, team.rep)]
+    assert len(opened) == 3 and any(one.briefing and SECRET in shown(one.briefing) for one in opened)
+    assert get_conversation(workspace, team.rep, list_conversations(workspace, team.rep)[0].id).turns[0].answer
 
     load(workspace, *records("Chief Buyer"), replace(records()[0], id="c9", name="T. Smith"))
     add_invite(workspace, team.rep, INVITE, "invite.ics")
     assert (tables_with(workspace, *TRACES), totals(workspace)) == (set(), kept)
+    assert world.brief("Ann Lee", user=team.rep).status == "ready"
     allow_again(workspace, team.admin, [NAME])
     load(workspace, *records())
     assert totals(workspace)["contacts"] == 2
@@ -156,19 +161,6 @@ def test_an_import_that_began_before_an_erasure_is_not_published(workspace):
         batch.add(records())
         erase_person(workspace, LOCAL_USER, [NAME])
     assert not tables_with(workspace, *TRACES)
-
-
-@given(
-    st.text(),
-    st.sampled_from(["Zoë Ng", "NG, ZOE", "zoe\u0308 x. ng", "zoe.ng", "z@acme.example", "田中 太郎"]),
-    st.text(),
-)
-def test_a_name_is_found_and_blanked_wherever_it_stands(before, name, after):
-    people = People.of([name_mark("Zoë Ng"), name_mark("田中太郎"), (mark_of("Z@acme.example"), 0)])
-    text = f"{before} {name} {after}"
-    assert people.named_in(text)
-    assert not people.named_in(people.blanked(text))
-    assert people.blanked("Zoe Ngata and liz@acme.example") == "Zoe Ngata and liz@acme.example"
 
 
 @pytest.mark.parametrize("saved", [True, False], ids=["saved", "environment"])

@@ -4,12 +4,12 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from briefing.access.mentions import People, name_mark
 from briefing.calendar.agenda import agenda_of
 from briefing.calendar.prefs import own_domains, save_prefs, set_own_domains
-from briefing.calendar.service import add_invite, coming_meetings, delete_mentioning, delete_older_than
+from briefing.calendar.service import add_invite, coming_meetings, delete_older_than
 from briefing.cli import cli
 from briefing.errors import BadInput
+from briefing.upkeep.erasure import erase_person
 from briefing.users import LOCAL_USER, User
 from tests.calendar.invites import ANN, REP, calendar, event
 from tests.world import fill_crm
@@ -128,12 +128,10 @@ def test_coming_meetings_are_in_the_reps_zone_less_internal_and_declined_ones(wo
         assert [(p.event.start.day, p.hours) for p in coming_meetings(workspace, RAE)] == [first, (14, "All day")]
 
 
-def test_old_and_erased_meetings_are_deleted(workspace):
+def test_old_meetings_are_deleted(workspace):
     upload(workspace, event(ANN), event(ANN, uid="b", start=":20270115T140000Z"))
     delete_older_than(workspace, workspace.now() + dt.timedelta(2))
     assert len(coming_meetings(workspace, RAE)) == 1
-    delete_mentioning(workspace, lambda text: "Ann Lee" in text)
-    assert coming_meetings(workspace, RAE) == []
 
 
 def test_a_reps_own_domains_are_theirs_and_an_admins_the_teams(workspace):
@@ -164,7 +162,7 @@ def test_the_command_lists_the_next_of_a_series_and_everyone_until_our_domains_a
     assert "Ann Lee <ann@" in listed() and "\x1b" not in listed()
 
 
-def test_an_erased_person_does_not_come_back_with_an_invite(workspace, monkeypatch):
-    monkeypatch.setattr("briefing.calendar.service.erased_people", lambda _: People.of([name_mark("Ann Lee")]))
+def test_an_erased_person_does_not_come_back_with_an_invite(workspace):
+    erase_person(workspace, LOCAL_USER, ["Ann Lee"])
     [plan] = upload(workspace, event(ANN, title="Lunch with Ann Lee"))
     assert (plan.guests, plan.title) == ([], "Lunch with [erased]")

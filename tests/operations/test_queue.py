@@ -17,10 +17,11 @@ from briefing.meeting import checked_meeting
 from briefing.service import running
 from briefing.service.briefings import get_briefing
 from briefing.service.preparing import cancel_briefing, redo_briefing, start_briefing
-from briefing.store.backups import back_up, restore
+from briefing.store.backups import back_up
 from briefing.store.cache import Cache
 from briefing.store.tables.briefings import revisions
 from briefing.store.workspace import open_workspace
+from briefing.upkeep.restoring import restore
 from briefing.users import LOCAL_USER
 from tests.operations.team import SHARED_KEY, Postgres, logged, pg_ctl, worker
 from tests.running import Server, wait_for

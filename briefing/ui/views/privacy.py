@@ -11,8 +11,8 @@ from briefing.policy import Policy
 from briefing.store.options import Options
 from briefing.text import counted
 from briefing.ui import parts
+from briefing.ui.erasing import show_erasure
 from briefing.ui.session import acting
-from briefing.upkeep.erasure import allow_again, erase_person, preview_erasure
 
 PAGE_SIZE = 25
 PERIODS = {0: "For ever", 30: "30 days", 90: "90 days", 365: "A year", 730: "Two years", 1_825: "Five years"}
@@ -87,47 +87,6 @@ def show_rules() -> None:
             else:
                 save(changes)
                 st.success("Saved.")
-
-
-@st.dialog("Erase this person?", width="medium")
-def confirm_erasure(spellings: list[str]) -> None:
-    found = state.erasure
-    if found.contacts:
-        st.write("Everyone of this name is erased. Check that these CRM contacts are the person you mean:")
-        parts.table(("Name", "Title", "Email"), found.contacts[:50])
-    else:
-        st.write("No CRM contact has this name or address.")
-    st.write(
-        f"This deletes {counted(found.briefings, 'briefing')}, and every conversation, meeting, document and CRM note "
-        "that names them, whoever owns it. It cannot be undone."
-    )
-    if st.button("Erase for good", type="primary"):
-        with parts.errors_shown(), st.spinner("Erasing"):
-            state.erased = erase_person(workspace, user, spellings)
-            st.rerun()
-
-
-def show_erasure() -> None:
-    if report := state.pop("erased", None):
-        st.success(f"Erased. {report}")
-        state.spellings = ""
-    with st.form("erase"), parts.errors_shown():
-        spellings = st.text_area(
-            "Their full name, other spellings and email addresses, one on each line",
-            key="spellings",
-            placeholder="Ann Lee\nAnnie Lee\nann@acme.com",
-        ).splitlines()
-        st.caption("Later imports and syncs leave them out. Your CRM itself and earlier backups are not changed.")
-        with st.container(horizontal=True):
-            finding = st.form_submit_button("Find what is stored", type="primary")
-            allowing = st.form_submit_button("Allow them back in", type="tertiary")
-        if finding:
-            with st.spinner("Searching"):
-                state.erasure = preview_erasure(workspace, user, spellings)
-            confirm_erasure(spellings)
-        elif allowing:
-            allow_again(workspace, user, spellings)
-            st.success("The next import or full sync may bring them back.")
 
 
 def show_audit() -> None:

@@ -1,0 +1,130 @@
+"""Taking erased people out of the stored forms of briefings and meetings.
+
+These work on plain JSON, and treat a field that they do not know as prose, so that a new field cannot keep a name.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from briefing.erasure.marks import People, Place
+from briefing.erasure.redaction import BLANK, Redactor, is_blank
+from briefing.text.domains import domain_of, is_free_mail
+
+Json = dict[str, Any]
+LEFT_OUT = "An attendee is left out, because an admin has erased them."
+
+
+def briefing_key(briefing_id: str) -> str:
+    return f"briefing:{briefing_id}"
+
+
+def place_of(about: Mapping[str, Any]) -> Place:
+    """Of a meeting or a briefing."""
+    return Place.of(about.get("company"), about.get("account_id"), about.get("domain"))
+
+
+def revision_without(people: People, row: Mapping[Any, Any]) -> tuple[Redactor, Json]:
+    """Gives the columns to change in a row of `revisions`."""
+    bodies = {name: json.loads(row[name]) for name in ("body", "public_body") if row[name]}
+    main = bodies.get("body", {})
+    shown = [row["meeting"], main | {"attendees": [one | {"ruled_out": []} for one in main.get("attendees", ())]}]
+    redactor = Redactor(people, briefing_key(row["briefing_id"]), place_of(main or row["meeting"]), shown, copies=True)
+    changes: Json = {"meeting": meeting_without(redactor, row["meeting"]), "error": redactor.prose(row["error"])}
+    for name, body in bodies.items():
+        if (changed := _briefing_without(redactor, body)) != body:
+            changes[name] = json.dumps(changed, ensure_ascii=False)
+    with redactor.background():
+        changes["trace"] = redactor.everywhere(row["trace"])
+        changes["evidence"] = packed_without(redactor, row["evidence"])
+    return redactor, {name: value for name, value in changes.items() if value != row[name]}
+
+
+def packed_without(redactor: Redactor, packed: bytes | None) -> bytes | None:
+    """For compressed JSON."""
+    if not packed:
+        return packed
+    text = zlib.decompress(packed).decode()
+    changed: str = redactor.everywhere(text)
+    return packed if changed == text else zlib.compress(changed.encode(), 1)
+
+
+def meeting_without(redactor: Redactor, meeting: Json) -> Json:
+    attendees = [typed for typed in meeting["attendees"] if not redactor.is_them(typed)]
+    return _merged(redactor, meeting, attendees=attendees, company=redactor.label(meeting["company"]))
+
+
+def cited_without(redactor: Redactor, answer: Json) -> Json:
+    """For anything with `bullets` and their `sources`."""
+    [bullets], sources = _cited(redactor, [answer["bullets"]], answer["sources"], {})
+    return _merged(redactor, answer, bullets=bullets, sources=sources)
+
+
+def event_without(people: People, event: Json) -> tuple[Redactor, Json]:
+    """For an entry of a calendar."""
+    domains = (domain_of(one["email"]) for one in event["invitees"] if "@" in one["email"])
+    place = Place.of("", "", *(domain for domain in domains if not is_free_mail(domain)))
+    redactor = Redactor(people, f"meeting:{event['key']}", place, event)
+    invitees = [one for one in event["invitees"] if not redactor.is_them(one["name"], one["email"])]
+    changes = {"title": redactor.label(event["title"]), "description": redactor.prose(event["description"])}
+    return redactor, event | changes | {"invitees": invitees}
+
+
+def _briefing_without(redactor: Redactor, briefing: Json) -> Json:
+    attendees: list[Json] = []
+    positions: dict[int, int | None] = {}
+    for position, one in enumerate(briefing["attendees"]):
+        positions[position] = None
+        if not redactor.is_them(one["name"], one.get("email") or "", one.get("linkedin") or ""):
+            positions[position] = len(attendees)
+            with redactor.background():
+                namesakes = redactor.everywhere(one.get("ruled_out", []))
+            attendees.append(_merged(redactor, one, name=one["name"], ruled_out=namesakes))
+    groups = [section["bullets"] for section in briefing["sections"]]
+    groups, sources = _cited(redactor, groups, briefing["sources"], positions)
+    sections = [
+        _merged(redactor, section, bullets=bullets) | ({"note": BLANK} if section["bullets"] and not bullets else {})
+        for section, bullets in zip(briefing["sections"], groups, strict=True)
+    ]
+    timeline = [moment for moment in redactor.everywhere(briefing["timeline"]) if not is_blank(moment["text"])]
+    notices = {
+        name: [line for line in map(redactor.prose, briefing[name]) if not is_blank(line)]
+        for name in ("alerts", "gaps")
+    }
+    if None in positions.values() and LEFT_OUT not in notices["gaps"]:
+        notices["gaps"].append(LEFT_OUT)
+    meeting, company = meeting_without(redactor, briefing["meeting"]), redactor.label(briefing["company"])
+    parts = {"attendees": attendees, "sections": sections, "sources": sources, "timeline": timeline, **notices}
+    return _merged(redactor, briefing, meeting=meeting, company=company, **parts)
+
+
+def _cited(
+    redactor: Redactor, groups: list[list[Json]], sources: list[Json], positions: Mapping[int, int | None]
+) -> tuple[list[list[Json]], list[Json]]:
+    """A bullet goes with its attendee, its first sentence or its last source; and a source with its last bullet."""
+    cleaned = {source["id"]: redactor.everywhere(source) for source in sources}
+    void = {id_ for id_, source in cleaned.items() if is_blank(source["text"]) or source.get("url") == BLANK}
+    kept: list[list[Json]] = []
+    for bullets in groups:
+        kept.append([])
+        for bullet in bullets:
+            attendee, cited = bullet.get("attendee"), [id_ for id_ in bullet["sources"] if id_ not in void]
+            moved = None if attendee is None else positions.get(attendee, attendee)
+            if (attendee is not None and moved is None) or (bullet["sources"] and not cited):
+                redactor.note(bullet["text"])
+                continue
+            new = _merged(redactor, bullet, attendee=moved, sources=cited)
+            if new["text"] == bullet["text"] or (new["text"].startswith(bullet["lead"]) and new["text"].find(BLANK)):
+                kept[-1].append(new)
+    void |= _citations(groups) - _citations(kept)
+    return kept, [source for id_, source in cleaned.items() if id_ not in void]
+
+
+def _citations(groups: list[list[Json]]) -> set[str]:
+    return {id_ for bullets in groups for bullet in bullets for id_ in bullet["sources"]}
+
+
+def _merged(redactor: Redactor, value: Json, **done: Any) -> Json:
+    """`done` holds the fields that have been dealt with."""
+    return {name: done[name] if name in done else redactor.everywhere(inner) for name, inner in value.items()}

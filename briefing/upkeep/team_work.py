@@ -1,0 +1,226 @@
+"""Every table outside the CRM that can speak of a person, and how each loses their lines."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, Table, and_, delete, select, update
+
+from briefing.erasure.marks import People, Place
+from briefing.erasure.redaction import Redactor, is_blank
+from briefing.erasure.shapes import (
+    briefing_key,
+    cited_without,
+    event_without,
+    meeting_without,
+    packed_without,
+    place_of,
+    revision_without,
+)
+from briefing.store.briefings import renew_summary
+from briefing.store.tables.audit import audit_log
+from briefing.store.tables.briefings import briefings, corrections, edits, revisions
+from briefing.store.tables.calendar import events, list_entries, lists
+from briefing.store.tables.chat import approvals, conversations, turns
+from briefing.store.tables.crm import batches, choices, directory
+from briefing.store.tables.documents import documents
+from briefing.store.tables.settings import prompt_versions
+from briefing.store.workspace import Workspace
+from briefing.text import spell_date
+
+Row = Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class Judged:
+    kind: str
+    title: str
+    owner: str
+    """A user's id, or a name."""
+    redactor: Redactor
+    columns: dict[str, Any] | None
+    """As they should be. None if the whole row goes."""
+
+    def changes(self, row: Row) -> bool:
+        return self.columns is None or any(row[name] != value for name, value in self.columns.items())
+
+
+Judge = Callable[[Connection, People, Row], Judged]
+
+
+def judge_work(workspace: Workspace, people: People) -> Iterator[tuple[Table, Row, Judged]]:
+    """Each row in which something matched."""
+    with workspace.db.connect() as reading, workspace.db.connect() as db:
+        for table, judge in _JUDGES.items():
+            for row in reading.execute(select(table).execution_options(yield_per=50)).mappings():
+                if (judged := judge(db, people, row)).redactor.found:
+                    yield table, row, judged
+
+
+def erase_from_work(workspace: Workspace, people: People) -> list[Judged]:
+    """Gives what was changed. Each row is judged again under its lock, in case someone has just saved it."""
+    done = []
+    found = [
+        (table, and_(*(column == row[column.name] for column in table.primary_key)))
+        for table, row, judged in judge_work(workspace, people)
+        if judged.changes(row)
+    ]
+    for table, this in found:
+        with workspace.db.begin() as db:
+            key = next(iter(table.primary_key))
+            for row in db.execute(update(table).where(this).values({key.name: key}).returning(table)).mappings().all():
+                judged = _JUDGES[table](db, people, row)
+                change = (
+                    delete(table) if judged.columns is None else update(table).values(judged.columns or {key.name: key})
+                )
+                db.execute(change.where(this))
+                if table is revisions:
+                    renew_summary(db, row["briefing_id"])
+                done.append(judged)
+    return done
+
+
+def _row(db: Connection, table: Table, id_: object) -> Row:
+    """Empty if it has just been deleted."""
+    return db.execute(select(table).where(table.c.id == id_)).mappings().first() or {}
+
+
+def _account(db: Connection, account_id: object) -> Place:
+    entry = _row(db, directory, int(str(account_id))) if str(account_id).isdecimal() else {}
+    return Place.of(entry.get("name"), account_id, entry.get("domain"))
+
+
+def _briefing_title(briefing: Row) -> str:
+    return spell_date(briefing["created_at"].date()) if briefing else ""
+
+
+def _revision(db: Connection, people: People, row: Row) -> Judged:
+    briefing = _row(db, briefings, row["briefing_id"])
+    return Judged("briefing", _briefing_title(briefing), briefing.get("owner_id", ""), *revision_without(people, row))
+
+
+def _edit(db: Connection, people: People, row: Row) -> Judged:
+    briefing, content, is_note = _row(db, briefings, row["briefing_id"]), row["content"], row["kind"] == "note"
+    key = f"note:{row['briefing_id']}:{row['id']}" if is_note else briefing_key(row["briefing_id"])
+    redactor = Redactor(people, key, place_of(briefing), content, copies=not is_note)
+    if row["kind"] == "answer":
+        left = cited_without(redactor, content)
+        is_empty = not left["bullets"]
+    else:  # a hidden bullet stays hidden by its id
+        left = content | {"text": redactor.prose(content["text"])}
+        is_empty = is_note and is_blank(left["text"])
+    kind, title = (
+        ("meeting note", spell_date(row["made_at"].date())) if is_note else ("briefing", _briefing_title(briefing))
+    )
+    return Judged(kind, title, briefing.get("owner_id", ""), redactor, None if is_empty else {"content": left})
+
+
+def _in_conversation(db: Connection, people: People, conversation: Row, shown: object) -> Judged:
+    place = place_of(_row(db, briefings, conversation.get("briefing_id")))
+    title = conversation.get("title", "")
+    redactor = Redactor(people, f"conversation:{conversation.get('id')}", place, [title, shown], copies=True)
+    return Judged("conversation", title, conversation.get("owner_id", ""), redactor, {})
+
+
+def _conversation(db: Connection, people: People, row: Row) -> Judged:
+    judged = _in_conversation(db, people, row, "")
+    return replace(judged, columns={"title": judged.redactor.label(row["title"])})
+
+
+def _turn(db: Connection, people: People, row: Row) -> Judged:
+    turn = json.loads(row["body"])
+    shown = {name: turn.get(name) for name in ("question", "answer")}
+    judged = _in_conversation(db, people, _row(db, conversations, row["conversation_id"]), shown)
+    redactor = judged.redactor
+    shown = {
+        "question": redactor.label(turn["question"]),
+        "answer": turn["answer"] and cited_without(redactor, turn["answer"]),
+    }
+    with redactor.background():
+        left = redactor.everywhere(turn | dict.fromkeys(shown)) | shown
+    return replace(judged, columns={} if left == turn else {"body": json.dumps(left, ensure_ascii=False)})
+
+
+def _approval(db: Connection, people: People, row: Row) -> Judged:
+    """A request that has lost some of its words is not the one that was asked for, and must not be sent."""
+    approval = json.loads(row["body"])
+    judged = _in_conversation(db, people, _row(db, conversations, row["conversation_id"]), approval)
+    left = judged.redactor.everywhere(approval)
+    state = "declined" if row["state"] == "waiting" else row["state"]
+    columns = {"state": state, "body": json.dumps(left | {"state": state}, ensure_ascii=False)}
+    return replace(judged, columns={} if left == approval else columns)
+
+
+def _document(db: Connection, people: People, row: Row) -> Judged:
+    shown, key = [row["name"], zlib.decompress(row["page"]).decode()], f"document:{row['owner_id']}:{row['id']}"
+    redactor = Redactor(people, key, _account(db, row["account_id"]), shown)
+    columns = {"name": redactor.label(row["name"]), "page": packed_without(redactor, row["page"])}
+    return Judged("document", row["name"], row["owner_id"], redactor, columns)
+
+
+def _correction(_db: Connection, people: People, row: Row) -> Judged:
+    content, key = row["content"], f"correction:{row['owner_id']}:{row['id']}"
+    redactor = Redactor(people, key, Place.of(content["company"]), content)
+    rest = content | {"person": ""}
+    goes = redactor.is_them(content.get("person", "")) or redactor.everywhere(rest) != rest
+    return Judged("correction", spell_date(row["made_at"].date()), row["owner_id"], redactor, None if goes else {})
+
+
+def _choice(db: Connection, people: People, row: Row) -> Judged:
+    typed = row["name_key"]
+    redactor = Redactor(people, f"choice:{row['owner']}:{typed}", _account(db, row["account"]), typed)
+    return Judged("account choice", typed, row["owner"], redactor, None if redactor.label(typed) != typed else {})
+
+
+def _event(_db: Connection, people: People, row: Row) -> Judged:
+    redactor, content = event_without(people, row["content"])
+    return Judged("meeting", row["content"]["title"], row["owner_id"], redactor, {"content": content})
+
+
+def _list_entry(db: Connection, people: People, row: Row) -> Judged:
+    listing, meeting = _row(db, lists, row["list_id"]), row["meeting"]
+    redactor = Redactor(people, f"list:{row['list_id']}:{row['number']}", place_of(meeting or {}), dict(row))
+    columns = {"meeting": meeting and meeting_without(redactor, meeting), "problem": redactor.label(row["problem"])}
+    return Judged("list row", listing.get("name", ""), listing.get("owner_id", ""), redactor, columns)
+
+
+def _labels(table: Table, kind: str, owner: str, *names: str) -> Judge:
+    """For rows that belong to no company, and lose only the name."""
+
+    def judge(_db: Connection, people: People, row: Row) -> Judged:
+        def relabelled(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: relabelled(inner) for name, inner in value.items()}
+            if isinstance(value, list):
+                return [relabelled(inner) for inner in value]
+            return redactor.label(value) if isinstance(value, str) else value
+
+        # A restore renumbers the audit log, so its entries are known by their time.
+        key, shown = (
+            row["at"] if table is audit_log else row[next(iter(table.primary_key)).name],
+            {n: row[n] for n in names},
+        )
+        redactor = Redactor(people, f"{kind}:{key}", Place(), shown)
+        return Judged(kind, "", row[owner], redactor, relabelled(shown))
+
+    return judge
+
+
+_JUDGES: dict[Table, Judge] = {
+    revisions: _revision,
+    edits: _edit,
+    turns: _turn,
+    approvals: _approval,
+    conversations: _conversation,
+    documents: _document,
+    corrections: _correction,
+    choices: _choice,
+    events: _event,
+    list_entries: _list_entry,
+    lists: _labels(lists, "list name", "owner_id", "name"),
+    batches: _labels(batches, "import name", "owner_name", "label", "owner_name"),
+    prompt_versions: _labels(prompt_versions, "prompt version", "author", "content", "author"),
+    audit_log: _labels(audit_log, "audit log line", "user_name", "detail", "user_name"),
+}
