@@ -131,7 +131,7 @@ def without(people: People, places: Places, kind: Kind, source: str, row: Stored
         if chosen or Redactor(people, key, place, texts).is_them(row["name"], row["email"], row["linkedin"], ids=ids):
             return Verdict(None)
     elif kind == "activity":
-        line = " ".join(filter(None, ("All of it:", row["subject"], row["body"])))
+        line = f"All of it, since it was with them: {row['body'] or row['subject']}"
         if redactor.is_them(row["contact_name"], row["contact_email"], ids=ids, line=line):
             return Verdict(None, redactor)
     elif kind == "deal" and redactor.is_them(row["contact_name"], row["contact_email"], ids=ids, line="Its contact"):

@@ -93,7 +93,7 @@ def insert_into(connection: Connection, table: Table) -> "Insert":
     return insert
 
 
-def upsert(connection: Connection, table: Table, **values: object) -> None:
+def upsert(connection: Connection, table: Table, /, **values: object) -> None:
     """Insert a row, or overwrite the one with the same primary key."""
     adding = insert_into(connection, table).values(values)
     connection.execute(adding.on_conflict_do_update(index_elements=list(table.primary_key), set_=values))

@@ -23,7 +23,7 @@ _last_full: WeakKeyDictionary[Engine, float] = WeakKeyDictionary()
 
 class DiskFull(BriefingError):
     def __init__(self) -> None:
-        super().__init__("The database's disk is full, so this was not saved. Free some space there, and try again.")
+        super().__init__("The database's disk is full. Free some space there, and try again.")
 
 
 def explain_full_disk(context: ExceptionContext) -> None:

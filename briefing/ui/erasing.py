@@ -112,7 +112,7 @@ def _show_findings(review: _Review, findings: list[Finding], title: str, caption
             review.ticks[one.key, sure] = st.checkbox(heading, review.ticks.get((one.key, sure), sure), key=key)
             lines = [tag("p", escape(shorten(line, LINE_CHARACTERS)), "quiet") for line in one.lines]
             if rest := lines[LINES_SHOWN:]:
-                lines[LINES_SHOWN:] = [tag("details", [tag("summary", f"{len(rest):,} more"), *rest])]
+                lines[LINES_SHOWN:] = [tag("details", [tag("summary", f"{len(rest):,} more", "quiet"), *rest])]
             parts.html(lines)
     if (hidden := len(findings) - review.shown[sure]) > 0 and st.button(f"Show more ({hidden:,})", key=f"more-{sure}"):
         review.shown[sure] *= 4

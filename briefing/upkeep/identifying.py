@@ -137,7 +137,7 @@ def _all_contacts(workspace: Workspace) -> Sequence[Version]:
 
 
 def _place(one: Version) -> Place:
-    return Place.of(one.company or one.account_name, one.account, one.domain or mail_domain(one.email))
+    return Place.of(one.company or one.account_name, one.account, one.domain, mail_domain(one.email))
 
 
 def _names_of(versions: Iterable[Version]) -> set[str]:
