@@ -21,7 +21,7 @@ def test_prepare_prints_the_briefing_and_keeps_progress_apart(tmp_path):
         (["prepare"], {}, "Missing argument 'COMPANY'"),
         (["prepare", " "], {}, "Type the company's name"),
         (["prepare", "Acme", "--template", "Party"], {}, "Choose one of: General"),
-        (["backup", "no-such-folder"], {}, "No such file or directory"),
+        (["backup", "no-such-folder"], {}, "There is no database at"),
         (["prepare", "Acme"], {"BRIEFING_PAGE_SECONDS": "soon"}, "BRIEFING_PAGE_SECONDS is not valid"),
     ],
 )

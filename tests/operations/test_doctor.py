@@ -58,7 +58,7 @@ def test_after_losing_the_key_one_can_go_on_without_its_secrets(workspace):
     Settings.save(workspace, LOCAL_USER, {"search_key": "saved", "contact": "ops@ours.example"})
     workspace.vault.require_fit(workspace.db)
     (workspace.home / "secret.key").unlink()
-    assert "is not the one that seals" in run(workspace.env, "doctor", fails=True)
+    assert "secret.key is missing" in run(workspace.env, "doctor", fails=True)
     assert "failed" not in run(workspace.env, "doctor", "--forget-secrets")
     assert (Settings.load(workspace).search_key, Settings.load(workspace).contact) == ("", "ops@ours.example")
 

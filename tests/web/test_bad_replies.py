@@ -4,6 +4,7 @@ import pytest
 
 from briefing.service.briefings import get_briefing, list_briefings
 from briefing.users import LOCAL_USER
+from tests.access.people import tables_with
 from tests.fakes.server import Reply
 from tests.world import SITE, World, shown
 
@@ -18,7 +19,16 @@ def test_a_character_that_cannot_be_stored_is_left_out_of_a_result(any_workspace
     internet.search_failure = Reply({"organic": rows, "news": rows})
     assert world.brief("Ann Lee").status == "ready"
     [listed] = list_briefings(any_workspace, LOCAL_USER)
-    assert odd not in shown(get_briefing(any_workspace, LOCAL_USER, listed.id).briefing)
+    assert get_briefing(any_workspace, LOCAL_USER, listed.id).state == "done"
+    assert not tables_with(any_workspace, "\\u0000")
+
+
+def test_a_nul_in_a_company_s_name_does_not_reach_postgresql(any_workspace, internet, model):
+    world = World(any_workspace, internet, model)
+    row = {"title": "Fenner\0 Bank", "link": "https://fennerbank.example/", "snippet": "Fenner Bank lends to farmers."}
+    panel = {"title": row["title"], "website": row["link"]}
+    internet.search_failure = Reply({"organic": [row], "news": [], "knowledgeGraph": panel})
+    assert "\0" not in world.brief(company="fenner bank").company
 
 
 @pytest.mark.parametrize("odd", ["\\ud83d", "\\u0000"], ids=["half an emoji", "NUL"])
@@ -29,6 +39,7 @@ def test_such_a_character_in_a_page_s_own_data_does_not_fail_the_briefing(any_wo
     body = "<p>Founded in 1988, Ostrava Kilns employs 640 &#xD83D; people \0 and is based in Stoke.</p>"
     internet.page(f"{SITE}/", "Ostrava Kilns", f'<script type="application/ld+json">{data}</script>{body}')
     assert world.brief("Ann Lee").status == "ready"
+    assert "revisions" not in tables_with(any_workspace, "\\u0000")
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ class Serper:
             raise ToolError(f"The search service answered with error {reply.status}.")
         try:
             if not _is_result_page(answer := reply.json(), news):
-                raise ToolError("The search service answered with an error in place of results.")
+                raise ToolError("The search service's answer could not be read as results.")
             return list(_hits(answer, news, today))
         except (Unreadable, AttributeError, TypeError):
             raise ToolError("The search service sent an answer that could not be read.") from None
