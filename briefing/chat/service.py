@@ -2,16 +2,14 @@
 
 import asyncio
 import datetime as dt
-import json
 import threading
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from briefing.apis.service import send
 from briefing.chat import store
 from briefing.chat.records import UNKNOWN_OUTCOME, Answer, Conversation, Turn
 from briefing.chat.running import Listener, run_turn, usage_id
-from briefing.crm.queries import Viewer, chunks
+from briefing.crm.queries import Viewer
 from briefing.errors import BadInput, BriefingError, Forbidden, NotFound, OverLimit
 from briefing.service.briefings import get_briefing
 from briefing.service.edits import add_to_briefing
@@ -161,21 +159,6 @@ def delete_conversation(workspace: Workspace, user: User, conversation_id: str) 
 def delete_older_than(workspace: Workspace, moment: dt.datetime) -> int:
     """By their latest question. Gives their number."""
     return store.remove(workspace, conversations.c.asked_at < moment)
-
-
-def delete_mentioning(workspace: Workspace, matches: Callable[[str], bool]) -> int:
-    """Whole conversations, anybody's. Gives their number."""
-    with workspace.db.connect() as db:
-        found = {key for key, body in store.all_text(db) if matches("\n".join(_strings(json.loads(body))))}
-    return sum(store.remove(workspace, conversations.c.id.in_(some)) for some in chunks(found))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)
 
 
 def _own(workspace: Workspace, user: User, conversation_id: str) -> Conversation:

@@ -1,10 +1,9 @@
 """Stored conversations. Each change of state is one conditional statement, so of two tabs or servers only one wins."""
 
 import datetime as dt
-from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from briefing.chat.records import UNKNOWN_OUTCOME, Approval, ApprovalState, Conversation, Turn
 from briefing.store.database import insert_into
@@ -92,13 +91,6 @@ def running_for(workspace: Workspace, owner_id: str) -> int:
     query = select(func.count()).join_from(turns, conversations).where(*alive, conversations.c.owner_id == owner_id)
     with workspace.db.connect() as db:
         return db.scalar(query) or 0
-
-
-def all_text(db: Connection) -> Iterator[tuple[str, str]]:
-    """Everything that is kept of each conversation, in pieces, with its id."""
-    for table in (turns, approvals):
-        for row in db.execute(select(table.c.conversation_id, table.c.body).execution_options(yield_per=200)):
-            yield row.conversation_id, row.body
 
 
 def remove(workspace: Workspace, which: ColumnElement[bool]) -> int:

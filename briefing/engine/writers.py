@@ -93,7 +93,7 @@ class Writers:
 
     def checker(self, company: str) -> Checker:
         about = joined(", ", company, *self.assignment.attendees)
-        return Checker(self.model, self.trace, self.today, about, self.assignment.offer)
+        return Checker(self.model, self.trace, self.today, about, self.assignment.offer, must_cite=True)
 
     def meeting(self, private: bool) -> str:
         known = self.assignment if private else self.assignment.public()

@@ -23,6 +23,7 @@ MIN_CHARACTERS, MAX_CHARACTERS = 15, 450
 UNCITED_OVERLAP = 2 / 3
 COUNT_TITLE = "CRM count"
 """The title of a passage that sums up rows rather than being one."""
+_UNCITED = "it cites nothing"
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -42,18 +43,23 @@ class Checker:
     about: str
     """The names that a line may use although its passages leave them unsaid."""
     offer: str = ""
+    must_cite: bool = False
+    """Without a second look, a line that cited nothing itself is dropped, as is most of a weak model's junk."""
 
     async def check(self, lines: Sequence[Fact], evidence: Sequence[Passage], purpose: str, goal: str = "") -> Checked:
         """`evidence` is all that the writer saw."""
         exact = ExactCheck(evidence, joined("\n", self.about, self.offer, goal), self.today)
+        uncited = {line.text for line in lines if self.must_cite and not line.passages}
         lines = await asyncio.to_thread(lambda: [_cited(line, evidence, exact) for line in lines[:MOST_LINES]])
         reasons = await asyncio.to_thread(lambda: {line: _unfit(line) or exact.objection(line) for line in lines})
         passed = [line for line, reason in reasons.items() if not reason]
         context = self._context(passed, evidence, goal)
         verdicts = await second_look(self.model, passed, context, purpose) if passed else []
-        judged = verdicts is not None and (bool(passed) or not lines)
+        judged = verdicts is not None
         if verdicts is None:
-            verdicts = await asyncio.to_thread(lambda: [self._by_words(line, evidence) for line in passed])
+            verdicts = await asyncio.to_thread(
+                lambda: [_UNCITED if line.text in uncited else self._by_words(line, evidence) for line in passed]
+            )
         reasons.update(zip(passed, verdicts, strict=True))
         for line, reason in reasons.items():
             if reason:
@@ -78,7 +84,7 @@ class Checker:
     def _by_words(self, line: Fact, evidence: Sequence[Passage]) -> str | None:
         text, cited = line.text, line.passages
         if not cited:
-            return "it cites nothing"
+            return _UNCITED
         starts_midway = text.partition(" ")[0].islower() and not any(one.text.startswith(text[:8]) for one in cited)
         if starts_midway or (LINE_BREAK in text and not any(LINE_BREAK in one.text for one in cited)):
             return "it is a fragment"
@@ -111,7 +117,7 @@ def _unfit(line: Fact) -> str | None:
     if len(line.label) + len(line.text) < MIN_CHARACTERS or len(line.text) > MAX_CHARACTERS:
         return "it is too short or too long for a bullet"
     if line.kind == "fact" and not line.passages:
-        return "it cites nothing"
+        return _UNCITED
     if is_personal(line.text) or is_instruction(line.text):
         return "it is not a professional fact"
     if any(not one.private and is_instruction(one.text) for one in line.passages):

@@ -129,8 +129,6 @@ def test_a_question_that_died_with_its_server_can_be_taken_up(any_workspace):
     assert service.get_conversation(any_workspace, LOCAL_USER, "c1").turns[0].error == store.INTERRUPTED
     service.resume(any_workspace, LOCAL_USER, "c1", wait=True)
     assert "Sensor rollout" in service.latest_answer(any_workspace, LOCAL_USER, "c1").answer
-    assert service.delete_mentioning(any_workspace, lambda text: "Tariq" in text) == 0
-    assert service.delete_mentioning(any_workspace, lambda text: "Sensor rollout" in text) == 1
 
 
 def test_a_conversation_is_its_owner_s_until_shared(world):

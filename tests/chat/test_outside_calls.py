@@ -11,6 +11,7 @@ from briefing.chat import service, store
 from briefing.chat.engine import UNSUPPORTED, WAITING
 from briefing.errors import BadInput, Forbidden
 from briefing.users import LOCAL_USER
+from tests.access.people import tables_with
 from tests.chat.chat_support import MAYA, briefing_id, cite, converse, decide, script, seen_by_model, texts
 from tests.conftest import NOW
 from tests.fakes.model import call
@@ -75,8 +76,8 @@ def test_a_credential_reaches_the_api_and_nothing_else(world, weather):
     world.use_model(script([call("weatherapi__weather", q=city) for city in CITIES], "None"))
     given = converse(world, "Weather in Leeds and Porto?")
     assert {request.query["key"] for request in weather.requests} == {WEATHER_KEY}
-    with world.workspace.db.connect() as db:
-        assert WEATHER_KEY not in seen_by_model(world) + given.model_dump_json() + str(list(store.all_text(db)))
+    assert WEATHER_KEY not in seen_by_model(world) + given.model_dump_json()
+    assert not tables_with(world.workspace, WEATHER_KEY)
 
 
 def test_an_api_s_error_reaches_the_model_and_the_rep(world, weather):

@@ -187,7 +187,8 @@ def test_a_model_that_cannot_judge_does_not_rule_out_the_closest_passage(world):
 
 
 def test_a_reply_in_prose_stands_or_falls_sentence_by_sentence(world):
-    prose = "Ostrava Kilns has 640 people and is based in Stoke. [s1] Zorg Capital owns it. For whom: businesses."
+    prose = "Ostrava Kilns has 640 people and is based in Stoke. [s1] Zorg Capital owns it. [s1] "
+    prose += "It builds tunnel kilns for brick makers."
     world.use_model(lambda asked: prose if asked.part == "The company" else "None")
     briefing = world.brief()
     assert [bullet.text for bullet in bullets(briefing) if bullet.by_model] == [prose.partition(" [")[0]]

@@ -1,9 +1,10 @@
-"""Any sequence of imports, answers, undos and syncs leaves the deals that a simple model predicts.
+"""Any sequence of imports, answers, undos, syncs, erasures, backups and restores leaves what a simple model predicts.
 
-To add an operation, give `Model` what it changes and `CrmMachine` a rule that does it to both. The model is plain
-data, so a rule for backups can keep a `copy.deepcopy` of it. The CRM's own contents are outside it, as in life.
+To add an operation, give `Model` what it changes and `CrmMachine` a rule that does it to both. The CRM's own
+contents and the erasures are outside the model, because no restore takes them back.
 """
 
+import copy
 import tempfile
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,15 +18,19 @@ from briefing.crm.batches import past_imports, totals, undo_import
 from briefing.crm.missing import answer_missing
 from briefing.crm.queries import Viewer, records
 from briefing.crm.sync import sync_now
-from briefing.store.tables.crm import deals
+from briefing.store.backups import back_up
+from briefing.store.tables.crm import activities, contacts, deals
 from briefing.store.workspace import open_workspace
+from briefing.upkeep.erasure import erase_person
+from briefing.upkeep.restoring import restore
 from briefing.users import LOCAL_USER
+from tests.access.people import tables_with
 from tests.conftest import NOW
 from tests.crm.crm_support import load
 from tests.fakes.connected import Connected
 from tests.fakes.crm import Crm
 from tests.fakes.crm_database import CrmDatabase
-from tools.crm.records import Account, Deal
+from tools.crm.records import Account, Contact, Deal
 
 COMPANY_OF = {"Ovens": "Ossery", "Hobs": "Ossery", "Cranes": "Tarnwell", "Hooks": "Tarnwell"}
 ID_OF = {name: f"3100000000{number}" for number, name in enumerate(COMPANY_OF)}
@@ -33,6 +38,10 @@ BLANK = {"amount": None, "stage": ""}
 ANCHOR = "Retainer"
 """A deal that is in every file, so that each file is a newer run of the same export."""
 
+PEOPLE = {"Ann Lee": "Ann Lee wants a pilot.", "Mark Price": "Mark Price holds the budget."}
+BYSTANDERS = "Bruce Lee, Ann Parker and Jo agreed the price."
+
+people = st.sampled_from(sorted(PEOPLE))
 names = st.sampled_from(sorted(COMPANY_OF))
 values = st.fixed_dictionaries({"amount": st.sampled_from([50, 5000]), "stage": st.sampled_from(["Demo", "Legal"])})
 
@@ -44,6 +53,8 @@ class Import:
     """For each deal in the file, the fields that the file has columns for."""
     lacked: dict
     """For each deal that it was the first to lack: "missing", "remove" or "keep"."""
+    note_on: str = ""
+    """The person that the file's one note is about."""
 
 
 @dataclass
@@ -85,9 +96,13 @@ class CrmMachine(RuleBasedStateMachine):
         self.accounts = {name: self.crm.add(Account(name=name)).id for name in ("Ossery", "Tarnwell")}
         # With a deal of its own the CRM is never empty, which a sync would not believe at once.
         self.crm.add(Deal(name="Upkeep", account_id=self.accounts["Ossery"]))
+        for name in PEOPLE:
+            self.crm.add(Contact(name=name, account_id=self.accounts["Ossery"]))
+        self.erased, self.backups = set(), []
         self.database = CrmDatabase(self.crm, f"sqlite:///{self.folder.name}/crm.db")
         self.connected = Connected(self.workspace, "sql", self.database, [])
         self.connected.save()
+        sync_now(self.workspace, LOCAL_USER, self.connected.id, full=True)
 
     def teardown(self):
         self.database.engine.dispose()
@@ -144,6 +159,42 @@ class CrmMachine(RuleBasedStateMachine):
         self.model.deleted_in_crm |= self.model.synced.keys() - there.keys()
         self.model.synced = there
 
+    @rule(person=people)
+    def import_note(self, person):
+        self.files += 1
+        row = f'4200000{self.files:04},Ossery,2027-01-04,"{PEOPLE[person]} {BYSTANDERS}"'
+        report = load(self.workspace, "Record ID,Associated Company,Activity date,Note body", row)
+        self.model.imports.append(Import(report.import_id, {}, {}, person))
+
+    @rule(person=people)
+    def erase(self, person):
+        erase_person(self.workspace, LOCAL_USER, [person])
+        self.erased.add(person)
+
+    @rule()
+    def back_up(self):
+        self.backups.append((Path(self.folder.name, f"{len(self.backups)}.db"), copy.deepcopy(self.model)))
+        back_up(self.workspace, self.backups[-1][0])
+
+    @precondition(lambda self: self.backups)
+    @rule(data=st.data())
+    def restore(self, data):
+        file, model = self.backups[data.draw(st.integers(0, len(self.backups) - 1))]
+        restore(self.workspace.env, file)
+        self.model = copy.deepcopy(model)
+
+    @invariant()
+    def the_erased_are_nowhere_and_nobody_else_has_lost_a_word(self):
+        assert not tables_with(self.workspace, *self.erased)
+        with self.workspace.db.connect() as connection:
+            notes = [row.body for row in connection.execute(records(activities, Viewer(None)))]
+            known = {row.name for row in connection.execute(records(contacts, Viewer(None)))}
+        about = [past.note_on for past in self.model.imports if past.note_on]
+        assert sorted(notes) == sorted(
+            f"{'[erased]' if one in self.erased else PEOPLE[one]} {BYSTANDERS}" for one in about
+        )
+        assert known == PEOPLE.keys() - self.erased
+
     @invariant()
     def deals_are_as_in_the_model(self):
         with self.workspace.db.connect() as connection:
@@ -159,4 +210,4 @@ class CrmMachine(RuleBasedStateMachine):
 
 
 TestCrm = CrmMachine.TestCase
-TestCrm.settings = settings(max_examples=20, stateful_step_count=18)
+TestCrm.settings = settings(max_examples=20, stateful_step_count=25)
