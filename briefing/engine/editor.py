@@ -9,12 +9,11 @@ from briefing.llm.messages import ModelError
 from briefing.llm.model import Model
 from briefing.prompt import fill
 from briefing.sections.base import Line
-from briefing.text import joined, spell_date, words
-from briefing.verify import objection
+from briefing.text import joined, spell_date
+from briefing.verify.facts import is_shortened
 
-TOP_LABELS = ("Risk", "We owe", "Budget", "Rival", "Deadline", "Changed", "Opportunity", "Who decides")
+TOP_LABELS = ("Risk", "We owe", "Budget", "Rival", "Deadline", "Changed", "Opportunity", "Who decides", "Key fact")
 _COMMAND = re.compile(r"(?im)^\W*(repeat|trim|top|cut) (\d{1,3})\b[:* ]*(.*)$")
-_SHORTEST_TRIM = 4
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,10 @@ def _edits(reply: str, lines: Mapping[int, Line]) -> Edits:
         match command.lower():
             case "repeat" if (twin := re.search(r"\d{1,3}", rest)) and lines.get(int(twin[0]), line) != line:
                 repeats[text] = lines[int(twin[0])].fact.text
-            case "trim" if line.by_model and _is_part(kept := rest.removeprefix(f"{line.fact.label}: "), line):
+            case "trim" if line.by_model and is_shortened(kept := rest.removeprefix(f"{line.fact.label}: "), text):
                 trims[text] = kept[:1].upper() + kept[1:]
             case "top" if line.fact.kind == "fact" and rest.rstrip(".").capitalize() in TOP_LABELS:
                 top[text] = rest.rstrip(".").capitalize()
             case "cut":
                 cuts.append(text)
     return Edits(repeats, trims, top, cuts)
-
-
-def _is_part(kept: str, line: Line) -> bool:
-    """It has only the line's words, in their order, and has not turned their sense."""
-    remaining = iter(words(line.fact.text))
-    is_subset = len(words(kept)) >= _SHORTEST_TRIM and all(word in remaining for word in words(kept))
-    return is_subset and objection(kept, [line.fact.text]) is None

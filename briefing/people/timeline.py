@@ -72,9 +72,8 @@ class Timeline:
 
         ranked = sorted(current, key=rank, reverse=True)
         agreeing = [s for s in ranked if s is ranked[0] or same_title(s.title, ranked[0].title)]
-        # A story often shortens a title, so among stories the fullest wording leads.
-        only_stories = all(self._kind(s) == "story" for s in agreeing)
-        return sorted(agreeing, key=lambda s: -len(words(s.title))) if only_stories else agreeing
+        # A story often shortens a title, so the company's own wording leads, or else the fullest.
+        return sorted(agreeing, key=lambda s: (1, -len(words(s.title))) if self._kind(s) == "story" else (0, 0))
 
     @cached_property
     def stale_year(self) -> int | None:

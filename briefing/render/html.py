@@ -128,7 +128,7 @@ def _section(section: Section, briefing: Briefing, citer: Citer) -> str:
         reason = wording.record_notice(briefing)
         content = (reason and tag("p", escape(reason), "quiet")) + content + timeline_html(briefing.timeline)
     elif section.key in ("read", "plan"):
-        content = tag("p", "Our judgement, not fact. Each line cites what it rests on.", "quiet") + content
+        content = tag("p", "Our judgement, not fact.", "quiet") + content
     return _titled(section.title, content, "glance" if section.key == "glance" else "")
 
 

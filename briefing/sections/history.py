@@ -9,7 +9,7 @@ from briefing.sections.base import Assignment, Job, Line, Section, Written, job_
 
 STORY_LABELS = ("Need", "Results", "Problem", "Objection", "Rival", "Budget", "Terms", "Deadline", "Process")
 PROMISE_LABELS = ("We owe", "They owe", "Decides", "Champion", "Blocker", "Has a say", "Has left")
-STORY_WORDS, PROMISE_WORDS = 210, 140
+STORY_WORDS, PROMISE_WORDS = 225, 145
 
 
 class History(Section):

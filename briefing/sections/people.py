@@ -88,12 +88,15 @@ def _attributed(names: Sequence[str], line: Fact) -> Fact:
 
 def _lines_on(name: str, person: Finding, result: Written | None, today: dt.date) -> Iterator[Line]:
     strangers = {passage.url for passage in person.ruled_out}
+    told = set[str]()
     for fact in result.facts if result else ():
         whose, part = _name_and_part(fact)
         if not result or whose != name or strangers & {passage.url for passage in fact.passages if passage.url}:
             continue
         if result.judged or is_named(name, replace(fact.passages[0], text=fact.text, title="")):
-            line = replace(fact, label=part if result.judged else "", text=fact.text[:1].upper() + fact.text[1:])
+            label = part if result.judged and part not in told else ""
+            told.add(part)
+            line = replace(fact, label=label, text=fact.text[:1].upper() + fact.text[1:])
             yield Line(with_age(line, today), True, result.private)
 
 

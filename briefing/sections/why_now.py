@@ -11,7 +11,7 @@ DRAFT_LINES, LEAST_SHARED_TERMS = 3, 2
 
 
 class WhyNow(Section):
-    words = 150
+    words = 165
     in_public_export = True
 
     def draft(self, assignment: Assignment, evidence: Evidence) -> list[Fact]:

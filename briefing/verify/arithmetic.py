@@ -39,6 +39,8 @@ def _percentages(operands: Sequence[Quantity]) -> Iterator[float]:
     for one in operands:
         if one.unit == "%":
             yield from (one.values[0], 100 - one.values[0])
+        elif not one.unit:  # "from 29 percent to 18"
+            yield one.values[0]
     for a, b in permutations(operands, 2):
         for x, y in ((x, y) for x in a.values for y in b.values if y):
             if a.unit == b.unit == "%":

@@ -51,21 +51,24 @@ class Checker:
         exact = ExactCheck(evidence, joined("\n", self.about, self.offer, goal), self.today)
         uncited = {line.text for line in lines if self.must_cite and not line.passages}
         lines = await asyncio.to_thread(lambda: [_cited(line, evidence, exact) for line in lines[:MOST_LINES]])
-        reasons = await asyncio.to_thread(lambda: {line: _unfit(line) or exact.objection(line) for line in lines})
-        passed = [line for line, reason in reasons.items() if not reason]
+        results: dict[Fact, Fact | str] = await asyncio.to_thread(
+            lambda: {line: _unfit(line) or exact.objection(line) or line for line in lines}
+        )
+        passed = [line for line, result in results.items() if result is line]
         context = self._context(passed, evidence, goal)
         verdicts = await second_look(self.model, passed, context, purpose) if passed else []
         judged = verdicts is not None
+
+        def by_words(line: Fact) -> Fact | str:
+            return _UNCITED if line.text in uncited else self._by_words(line, evidence) or line
+
         if verdicts is None:
-            verdicts = await asyncio.to_thread(
-                lambda: [_UNCITED if line.text in uncited else self._by_words(line, evidence) for line in passed]
-            )
-        reasons.update(zip(passed, verdicts, strict=True))
+            verdicts = await asyncio.to_thread(lambda: list(map(by_words, passed)))
+        results.update(zip(passed, verdicts, strict=True))
+        reasons = {line: result for line, result in results.items() if isinstance(result, str)}
         for line, reason in reasons.items():
-            if reason:
-                self.trace.emit(Dropped(shorten(joined(": ", line.label, line.text), MAX_CHARACTERS), reason))
-        kept = tuple(line for line, reason in reasons.items() if not reason)
-        return Checked(kept, tuple(line for line, reason in reasons.items() if reason), judged)
+            self.trace.emit(Dropped(shorten(joined(": ", line.label, line.text), MAX_CHARACTERS), reason))
+        return Checked(tuple(one for one in results.values() if isinstance(one, Fact)), tuple(reasons), judged)
 
     def _context(self, lines: Sequence[Fact], evidence: Sequence[Passage], goal: str) -> str:
         """Notes say "Ann" where a line says "their finance director", so the judge is told who is who."""

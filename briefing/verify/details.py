@@ -11,7 +11,7 @@ from briefing.verify.parties import name_runs
 from briefing.verify.sources import Sources
 from briefing.verify.tokens import Reading, Token
 
-_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]{12,600})["”“»」]')
+_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]{1,600})["”“»」]')
 _ELLIPSIS = re.compile(r"\.\.\.|\[[^\]]{0,40}\]")
 _QUOTATION_WORDS = 4
 _LONGEST_LIST = 6
@@ -129,7 +129,7 @@ def spliced_names(claim: Reading, sources: Sources) -> Iterator[str]:
 
 
 def misquotations(claim: Reading, sources: Sources) -> Iterator[str]:
-    if claim.language != sources.language:
+    if sources.is_foreign_to(claim):
         return  # a translation, whose words are checked like any others
     said = " ".join(words(sources.text))
     for quotation in _QUOTED.findall(claim.text):

@@ -34,7 +34,7 @@ class ExactCheck:
         claim = sources.read(line.text)
         wrong = [*self._wrong_figures(line), *(token for token in claim.tokens if token.address)]
         reasons = [*details.unknown_details(wrong, sources)]
-        if claim.language == sources.language:  # a translation capitalises other words, and respells names
+        if not sources.is_foreign_to(claim):  # a translation capitalises other words, and respells names
             reasons += details.unknown_details(filter(self._is_new_name, self._names(claim.tokens, line)), sources)
         if line.kind == "fact":
             reasons += details.misquotations(claim, sources)
@@ -44,9 +44,11 @@ class ExactCheck:
         """A writer often cites the passage that has the point, and not the one that has the figure."""
         for token in list(self._wrong_figures(line)):
             digits = "".join(re.findall(r"\d", token.text))[:2]
-            holding = [one for one in self._evidence if digits and digits in re.sub("[.,]", "", one.text)]
+            holding = [
+                one for one in self._evidence if token.periods or (digits and digits in re.sub("[.,]", "", one.text))
+            ]
             for passage in sorted(holding, key=lambda one: -overlap(line.text, one.text))[:_REPAIR_TRIES]:
-                if Sources([passage.text]).matches(token):
+                if Sources([passage.text], [source_line(passage)]).matches(token):
                     line = replace(line, passages=tuple(dict.fromkeys([*line.passages, passage])))
                     break
         return self._with_what_it_refers_to(line) if line.kind == "suggestion" else line

@@ -12,6 +12,7 @@ from briefing.verify.tokens import Reading
 
 LONGEST_CLAIM = 2_000  # characters; a bullet has about 200
 LONGEST_SOURCES = 50_000
+FEWEST_KEPT_WORDS = 4
 
 
 def objection(claim: str, passages: Sequence[str], offer: str = "") -> str | None:
@@ -66,3 +67,10 @@ def is_copied(claim: str, passages: Sequence[str]) -> bool:
     said = " ".join(claim.split()).rstrip(".")
     openings = (accumulate(sentences(" ".join(one.split())), "{} {}".format) for one in passages if said[:20] in one)
     return any(said == opening.rstrip(".") for some in openings for opening in some)
+
+
+def is_shortened(kept: str, line: str) -> bool:
+    """Whether `kept` has only the words of `line`, in their order, and has not turned their sense."""
+    remaining = iter(words(line))
+    is_part = len(words(kept)) >= FEWEST_KEPT_WORDS and all(word in remaining for word in words(kept))
+    return is_part and objection(kept, [line]) is None

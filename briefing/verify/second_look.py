@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from briefing.documents import Fact, Passage
 from briefing.llm.messages import ModelError, TooLong
@@ -11,10 +12,11 @@ from briefing.llm.passages import NumberedPassages
 from briefing.prompt import fill
 from briefing.resources import data_table
 from briefing.text import joined, shorten
+from briefing.verify.facts import is_shortened
 
-_VERDICT = re.compile(r"(?im)^\W{0,4}(\d{1,3})\W{1,5}(yes|no)\b\W*?([^\W].*)?$")
-Verdicts = list[str | None]
-"""For each line, why it fails, or None."""
+_VERDICT = re.compile(r"(?im)^\W{0,4}(\d{1,3})\W{1,5}(yes|no|only)\b[ :,.*–—-]*(.*)$")
+Verdicts = list[Fact | str]
+"""For each line, the line as it may stand, or why it fails."""
 
 
 async def second_look(model: Model, lines: Sequence[Fact], context: str, purpose: str) -> Verdicts | None:
@@ -40,9 +42,9 @@ async def second_look(model: Model, lines: Sequence[Fact], context: str, purpose
     found = {int(number): (verdict.lower(), why) for number, verdict, why in _VERDICT.findall(reply.text)}
     if not found.keys() >= set(range(1, len(asked) + 1)):
         return None
-    verdicts = [_reason(*found[number]) for number in range(1, len(asked) + 1)]
+    verdicts = [_verdict(line, *found[number]) for number, line in enumerate(asked, 1)]
     on_controls = [verdicts[0], *verdicts[len(lines) + 1 :]]
-    if any((verdict is None) != holds for verdict, (_, holds) in zip(on_controls, controls, strict=True)):
+    if any((verdict == line) != holds for verdict, (line, holds) in zip(on_controls, controls, strict=True)):
         return None
     return verdicts[1 : len(lines) + 1]
 
@@ -53,8 +55,15 @@ async def _in_halves(model: Model, lines: Sequence[Fact], context: str, purpose:
     return None if first is None or second is None else first + second
 
 
-def _reason(verdict: str, why: str) -> str | None:
-    return None if verdict == "yes" else joined(": ", "the second look refused it", shorten(why, 160))
+def _verdict(line: Fact, word: str, rest: str) -> Fact | str:
+    """One unsupported detail need not cost the whole line."""
+    if word == "yes":
+        return line
+    kept, _ = next(NumberedPassages().read(f"- {rest}"), ("", []))
+    kept = kept.removeprefix("(advice) ").removeprefix(f"{line.label}: ")
+    if word == "only" and is_shortened(kept, line.text):
+        return replace(line, text=kept[:1].upper() + kept[1:])
+    return joined(": ", "the second look refused it", word == "no" and shorten(rest, 160))
 
 
 def _controls() -> list[tuple[Fact, bool]]:

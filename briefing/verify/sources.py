@@ -14,6 +14,7 @@ from briefing.verify.tokens import Reading, Token
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MOST_MATCHES = 60  # bounds the work on a text that repeats itself
+_SHORT = 40  # characters; a shorter text seldom shows its language
 _SOUNDS = str.maketrans("kzy", "cci")
 
 
@@ -23,6 +24,7 @@ class Sources:
         self.readings = [read(passage) for passage in (*passages, *context)]
         longest = max(self.readings[: len(passages)], key=lambda each: len(each.text), default=None)
         self.language = longest.language if longest else ENGLISH
+        self._languages = {each.language for each in self.readings[: len(passages)] if len(each.text) > _SHORT}
         self.text = "\n".join(reading.text for reading in self.readings)
         self.tokens = [token for reading in self.readings for token in reading.tokens]
         self.figures = [token for token in self.tokens if token.figure]
@@ -35,6 +37,10 @@ class Sources:
     def read(self, claim: str) -> Reading:
         """A claim, read in the light of these sources."""
         return read(claim, self.language, frozenset(token.word for token in self.tokens if token.name))
+
+    def is_foreign_to(self, claim: Reading) -> bool:
+        """Whether the claim may translate one of the passages."""
+        return not {self.language, *self._languages} <= {claim.language}
 
     def gives(self, key: str) -> list[Token]:
         return self._giving.get(key, [])[:_MOST_MATCHES]

@@ -130,6 +130,16 @@ def test_the_second_look_keeps_a_free_paraphrase_and_drops_a_turned_sense(accoun
 
 
 @pytest.mark.parametrize(
+    ("only", "kept"),
+    [("Brennor quoted 20% less. [s2]", ["Brennor quoted 20% less."]), ("Brennor has won the deal.", [])],
+)
+def test_the_second_look_may_delete_a_detail_but_add_nothing(account, only, kept):
+    account.use_model(writers({"History with us": [("Brennor quoted 20% less, in writing.", "Brennor")]}))
+    account.model.judge = lambda line, passages: only
+    assert [bullet.text for bullet in bullets(account.brief()) if bullet.by_model] == kept
+
+
+@pytest.mark.parametrize(
     "verdicts", ["I like them all.", "\n".join(f"{n} yes" for n in range(1, 30)), model_error(400)]
 )
 def test_the_lexical_check_decides_if_the_second_look_fails_or_says_yes_to_everything(account, verdicts):
@@ -164,11 +174,14 @@ def test_a_citation_opens_its_passage_in_context_with_the_supporting_words_marke
 
 def test_a_card_tells_an_attendees_part_from_the_notes_and_never_from_a_title(account):
     log(account.workspace, "Tariq alone signs anything over $50,000.", days_ago=20)
-    lines = {"Who you are meeting": [("Tariq (Signs): alone, above $50,000.", "alone signs")]}
+    card = [("Tariq (Signs): alone, above $50,000.", "alone signs"), ("Tariq (Signs): shares it with nobody.", "alone")]
+    lines = {"Who you are meeting": card}
     account.use_model(writers(lines), judge=True)
     briefing = account.brief("Ann Lee", "Tariq Moss")
     assert [person.role for person in briefing.attendees] == [None, "signs"]
-    assert "**Tariq Moss**, Head of Procurement [1]\n  - **Signs:** Alone, above $50,000. [CRM]" in shown(briefing)
+    assert "**Tariq Moss**, Head of Procurement [1]\n  - **Signs:** Alone, above $50,000. [CRM]\n  - Shares" in shown(
+        briefing
+    )
 
 
 def test_a_question_is_answered_from_the_crm_and_not_found_means_that_we_looked(account):

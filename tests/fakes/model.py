@@ -60,7 +60,9 @@ class ModelServer(FakeServer):
         self.mind = faithful
         self.asked = []
         self.judge = None
-        """Takes a line and the text of its passages, and says whether it holds. With none, a second look fails."""
+        """Takes a line and the text of its passages, and says whether it holds, or how much of it.
+
+        With none, a second look fails."""
         self.looks = []
         """The second looks, which are not among `asked`."""
         self.native_tools = True
@@ -108,7 +110,8 @@ def _verdicts(asked, judge):
     for number, line, cited in re.findall(r"(?m)^(\d+)\. (.+?) ((?:\[s\d+\])*)$", asked.text):
         passages = " ".join(asked.passages[id_] for id_ in re.findall(r"s\d+", cited))
         holds = controls[line] if line in controls else judge(line, passages)
-        verdicts.append(f"{number} {'yes' if holds else 'no, it is not so'}")
+        verdict = f"only: {holds}" if isinstance(holds, str) else "yes" if holds else "no, it is not so"
+        verdicts.append(f"{number} {verdict}")
     return "\n".join(verdicts)
 
 

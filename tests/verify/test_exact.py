@@ -32,6 +32,8 @@ def objection(text, passage, kind="fact"):
         ("It was due by 25 September.", "I will send it within three weeks."),
         ("It was promised on 4 September, 129 days ago.", "I will send it."),
         ("We cut downtime by 30%, which they need.", "Downtime hurts."),
+        ("The aim is to go from 29% to 18%.", "We lose 29 percent, and I will get that to 18."),
+        ("He called it “tone deaf” and had seen no real proof, “only logins”.", "Said: tone deaf. Saw only logins."),
         ("He is wary of Daniel Wren.", "He is wary of Finance."),
         ("The Works Council must agree.", "Der Betriebsrat muss dem Vertrag noch zustimmen, und das ist nicht sicher."),
     ],
