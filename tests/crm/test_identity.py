@@ -13,7 +13,8 @@ from briefing.crm.importing import NeedsAnswer, import_files
 from briefing.crm.readings import Reading
 from briefing.errors import BriefingError
 from briefing.saved.documents import attach_document, list_documents
-from briefing.store.backups import back_up, restore
+from briefing.store.backups import back_up
+from briefing.upkeep.restoring import restore
 from briefing.users import LOCAL_USER
 from tests.crm.crm_support import REP, csv_file, days, deal_names, history, load, match, store
 from tools.crm.records import Account, Activity, Contact, Deal

@@ -82,13 +82,13 @@ def test_cancel_reaches_a_running_job_and_stops_its_requests(world, start_jobs, 
     released = hold_searches(world.internet)
     start_jobs()
     briefing_id = ask(world.workspace)
-    wait_for(lambda: len(world.internet.searches) == 3)
+    wait_for(lambda: len(world.internet.searches) == 5)
     cancel_briefing(world.workspace, LOCAL_USER, briefing_id)
     wait_for(lambda: not jobs._worker.queue.door.inside)
     released.set()
     jobs.stop()
     assert state(world.workspace, briefing_id) == "cancelled"
-    assert (len(world.internet.searches), world.internet.fetched) == (3, [])
+    assert (len(world.internet.searches), world.internet.fetched) == (5, [])
     assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
 
 
@@ -181,9 +181,9 @@ def test_a_dead_workers_briefing_is_taken_over_and_outlasts_a_database_restart(w
         workspace = open_workspace(world.workspace.env)
         briefing_id = ask(workspace)
         with worker(tmp_path / "first", workspace.env, hasty):
-            wait_for(lambda: len(world.internet.searches) == 3)
+            wait_for(lambda: len(world.internet.searches) == 5)
         with worker(tmp_path / "second", workspace.env, hasty) as second:
-            wait_for(lambda: len(world.internet.searches) == 6)
+            wait_for(lambda: len(world.internet.searches) == 10)
             postgres.stop()
             released.set()
             wait_for(lambda: logged(second.log, "A briefing waits for the database"))
