@@ -10,6 +10,8 @@ Origin = Literal["page", "search", "crm", "document", "rep", "playbook", "api", 
 Kind = Literal["fact", "suggestion"]
 PUBLIC_ORIGINS: frozenset[Origin] = frozenset(["page", "search", "api"])
 """Any other origin is private, and so is a new one until it is listed here."""
+CONTACT_LABEL = "contact: "
+"""In the title of a CRM activity, this stands before the person whom it was with."""
 
 
 @dataclass(frozen=True)

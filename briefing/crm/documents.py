@@ -6,7 +6,7 @@ from briefing.crm.history import History
 from briefing.crm.mail import without_banners, without_repeats
 from briefing.crm.queries import Viewer, records
 from briefing.crm.rows import plain_id, record_of
-from briefing.documents import Document
+from briefing.documents import CONTACT_LABEL, Document
 from briefing.store.tables.crm import activities, links
 from briefing.store.workspace import Workspace
 from briefing.text import joined, shorten
@@ -52,6 +52,6 @@ def _document(activity: Activity, person: str, lines: list[str]) -> Document:
     elif kind == "task":
         kind = "task, completed"
     subject = shorten(activity.subject, 150)
-    title = joined(": ", f"CRM {kind}" + (f" (contact: {shorten(person, 60)})" if person else ""), subject)
+    title = joined(": ", f"CRM {kind}" + (f" ({CONTACT_LABEL}{shorten(person, 60)})" if person else ""), subject)
     texts = split_passages(lines) or (subject or activity.kind.title(),)
     return Document("crm", title, texts, date=activity.date, author=activity.owner)

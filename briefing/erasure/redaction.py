@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from briefing.documents import CONTACT_LABEL
 from briefing.erasure.marks import QUOTE_LENGTHS, WORD, People, Person, Place, labelled, sums, word_mark
 from briefing.erasure.mentions import Mention, Sign, mentions
 from briefing.text.names import parse_attendee
@@ -117,12 +118,16 @@ class Redactor:
         return [person for person in self._quoted if not openings.isdisjoint(person.marks)]
 
     def _is_their_document(self, value: dict[str, Any]) -> bool:
-        """They wrote it, its address names them, or its title begins with their name, as a profile's does."""
+        """They wrote it or are its contact, its address names them, or its title begins with their name."""
         if not value.keys() & {"text", "texts"}:
             return False
-        title = value.get("title") if isinstance(value.get("title"), str) else ""
+        title = str(value.get("title") or "")
         found = [pair for name in _SAYS_WHOSE for pair in self._mentions(str(value.get(name) or ""))]
-        found += [(person, one) for person, one in self._mentions(title or "") if one.start == 0]
+        found += [
+            (person, one)
+            for person, one in self._mentions(title)
+            if one.start == 0 or title.endswith(CONTACT_LABEL, 0, one.start)
+        ]
         return self._goes([(person, one.sign) for person, one in found if one.sign >= Sign.NAME], title or "A page")
 
     def _goes(self, signs: Iterable[tuple[Person, Sign]], line: str) -> bool:

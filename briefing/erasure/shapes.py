@@ -36,8 +36,12 @@ def revision_without(people: People, row: Mapping[Any, Any]) -> tuple[Redactor, 
         if (changed := _briefing_without(redactor, body)) != body:
             changes[name] = json.dumps(changed, ensure_ascii=False)
     with redactor.background():
-        changes["trace"] = redactor.everywhere(row["trace"])
         changes["evidence"] = packed_without(redactor, row["evidence"])
+        trace = row["trace"]
+        if changes["evidence"] != row["evidence"]:
+            # A dropped line does not say what it was written from, so any of them may be from the person's records.
+            trace = json.dumps([step for step in json.loads(trace) if step.get("type") != "dropped"])
+        changes["trace"] = redactor.everywhere(trace)
     return redactor, {name: value for name, value in changes.items() if value != row[name]}
 
 
