@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from briefing.documents import Fact, Passage
 from briefing.result import Bullet, Source
@@ -23,7 +25,7 @@ def as_source(passage: Passage, source_id: str = "", mark: str = "") -> Source:
         id=source_id,
         url=passage.url,
         text=passage.text if passage.private else _professional(passage.text),
-        title=host_of(passage.url) if passage.url and unfit else plain(passage.title),
+        title=host_of(passage.url) if passage.url and unfit else plain(passage.title or _file_name(passage.url)),
         date=passage.date,
         origin=passage.origin,
         author=plain(passage.author),
@@ -31,6 +33,11 @@ def as_source(passage: Passage, source_id: str = "", mark: str = "") -> Source:
         after=shorten(_professional(passage.after), CONTEXT_CHARACTERS),
         mark=mark,
     )
+
+
+def _file_name(url: str | None) -> str:
+    """For a page or a PDF with no title."""
+    return unquote(PurePosixPath(urlsplit(url or "").path).name)
 
 
 @lru_cache(maxsize=2048)

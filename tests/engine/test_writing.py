@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from briefing.documents import Passage
+from briefing.engine.citations import as_source
 from briefing.events import Drafted, Dropped
 from briefing.render.html import body_html
 from tests.fakes.model import faithful, model_error
@@ -306,3 +308,8 @@ def test_a_huge_history_keeps_to_the_budget_and_reads_the_newest(world):
     assert any(QUOTE in asked.text for asked in world.model.asked if asked.part == "History with us")
     assert any("of our records went unread" in gap for gap in briefing.gaps)
     assert tokens_sent(world) < 120_000
+
+
+def test_a_source_with_no_title_is_named_by_its_file():
+    passage = Passage("Sales rose.", "https://kilns.example/de/Bericht%202026.pdf?v=2")
+    assert as_source(passage).title == "Bericht 2026.pdf"
