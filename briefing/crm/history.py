@@ -270,7 +270,8 @@ class _Story:
             if deal.close_date
         ]
         for talk in [talk for talk in (*self.dossier.planned[:1], *self.talks) if talk.date][: _TIMELINE - len(events)]:
-            about, person = shorten(talk.subject or talk.body, 80), self.person(talk)
+            about = shorten(talk.subject.removeprefix(f"{talk.kind.title()}: ") or talk.body, 80)
+            person = self.person(talk)
             text = f"{about}, with {person}" if about and person not in about else about or person
             events.append(Fact(text or "No details", self._activities([talk]), talk.kind.title(), talk.date))
         return sorted(events, key=lambda event: event.date or dt.date.min, reverse=True)

@@ -12,7 +12,7 @@ from briefing.meeting import Meeting
 from briefing.research.evidence import Evidence
 from briefing.research.target import Target
 from briefing.result import Briefing, Choice, Moment, Person
-from briefing.sections import section_for
+from briefing.sections import history, section_for
 from briefing.sections.base import Assignment, Written
 from briefing.sections.people import part_of
 from briefing.sections.since import Changes
@@ -52,7 +52,7 @@ class Material:
 
     def fields(self) -> dict[str, Any]:
         layout, evidence = self._layout(), self.evidence
-        timeline = evidence.history.timeline if evidence.history else []
+        timeline = history.timeline(evidence, self.written)
         parts = [part_of(name, self.written) for name in self.assignment.attendees]
         return {
             "sections": layout.sections(self.notes, self.edits),

@@ -39,7 +39,7 @@ from briefing.result import Briefing, Choice
 from briefing.sample import SampleWeb, load_sample, with_sample_seller
 from briefing.saved.documents import document_pages
 from briefing.saved.prompts import prompt_in_use
-from briefing.sections.base import Assignment
+from briefing.sections.base import WHILE_WRITING, Assignment
 from briefing.sections.since import changes_between
 from briefing.settings import Settings
 from briefing.store.cache import Cache
@@ -281,7 +281,10 @@ class _Run:
         return Material(self.assignment, self.evidence, self.writers.written if self.writers else {}, changes=changes)
 
     def _show_draft(self) -> None:
-        self.trace.emit(Drafted(self._ready(self._material())))
+        material = self._material()
+        if self.model:
+            material = replace(material, written={**WHILE_WRITING, **material.written})
+        self.trace.emit(Drafted(self._ready(material)))
 
     def _ambiguous(self, reason: str, choices: list[Choice]) -> Prepared:
         message, people = f"{reason} Which do you mean?", unresearched(self.target)

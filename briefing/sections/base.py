@@ -70,6 +70,11 @@ class Written:
     """No line was dropped, so what is not here was not found."""
 
 
+AWAITED = Written((), private=True, judged=True, whole=False)
+WHILE_WRITING = dict.fromkeys(("history", "promises", "plan"), AWAITED)
+"""Until these jobs are written, no draft stands in for them: it would be the latest small talk and stock questions."""
+
+
 @dataclass(frozen=True)
 class Line:
     fact: Fact

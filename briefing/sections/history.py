@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from briefing.documents import Fact
 from briefing.research.evidence import Evidence
-from briefing.sections.base import Assignment, Job, Line, Section, Written, job_text, model_lines
+from briefing.sections.base import AWAITED, Assignment, Job, Line, Section, Written, job_text, model_lines
 
 STORY_LABELS = ("Need", "Results", "Problem", "Objection", "Rival", "Budget", "Terms", "Deadline", "Process")
 PROMISE_LABELS = ("We owe", "They owe", "Decides", "Champion", "Blocker", "Has a say", "Has left")
 STORY_WORDS, PROMISE_WORDS = 225, 145
+JOBS = ("history", "promises")
 
 
 class History(Section):
@@ -25,12 +26,25 @@ class History(Section):
         return [*evidence.notes, *((*history.glance, *history.risks, *history.facts) if history else ())]
 
     def lines(self, assignment: Assignment, evidence: Evidence, written: Mapping[str, Written]) -> list[Line]:
-        results = [written.get(name) for name in ("history", "promises")]
-        told = [line for result in results for line in model_lines(result, evidence.day)]
+        told = [line for name in JOBS for line in model_lines(written.get(name), evidence.day)]
         draft = self.draft(assignment, evidence)
-        if told and not evidence.notes_withheld and all(result and result.judged for result in results):
+        if _model_tells_it(evidence, written):
             draft = list(filter(_is_about_deals, draft))
         return [*told, *map(Line, draft)]
+
+
+def timeline(evidence: Evidence, written: Mapping[str, Written]) -> list[Fact]:
+    """The latest conversations are often small talk, so they are listed only where no model tells the story."""
+    events = evidence.history.timeline if evidence.history else []
+    if not _model_tells_it(evidence, written):
+        return events
+    return [one for one in events if _is_about_deals(one) or (one.date and one.date >= evidence.day)]
+
+
+def _model_tells_it(evidence: Evidence, written: Mapping[str, Written]) -> bool:
+    judged = [result for name in JOBS if (result := written.get(name)) and result.judged]
+    has_story = any(result.facts or result is AWAITED for result in judged)
+    return has_story and len(judged) == len(JOBS) and not evidence.notes_withheld
 
 
 def _is_about_deals(fact: Fact) -> bool:

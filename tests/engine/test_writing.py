@@ -313,3 +313,13 @@ def test_a_huge_history_keeps_to_the_budget_and_reads_the_newest(world):
 def test_a_source_with_no_title_is_named_by_its_file():
     passage = Passage("Sales rose.", "https://kilns.example/de/Bericht%202026.pdf?v=2")
     assert as_source(passage).title == "Bericht 2026.pdf"
+
+
+def test_small_talk_and_stock_questions_are_never_on_the_page_while_a_model_writes(account):
+    account.use_model(writers(STORY), judge=True)
+    final = account.brief()
+    drafts = [event.briefing for event in account.events if isinstance(event, Drafted)]
+    assert "At stake" in body_html(drafts[0])
+    for briefing in (*drafts, final):
+        assert "moved you to room" not in body_html(briefing)
+        assert all(bullet.by_model for bullet in bullets(briefing, "plan"))
