@@ -45,10 +45,9 @@ class Material:
         """Only a model whose second look could be trusted gets to edit."""
         if not writers or not any(one.facts and one.judged for one in self.written.values()):
             return self
-        company, day = self.evidence.company.name, self.evidence.day
-        return replace(
-            self, edits=await edit(writers.model, self._layout().draft(), company, writers.meeting(True), day)
-        )
+        company = self.evidence.company.name
+        edits = await edit(writers.checker(company), self._layout().draft(), company, writers.meeting(True))
+        return replace(self, edits=edits)
 
     def fields(self) -> dict[str, Any]:
         layout, evidence = self._layout(), self.evidence

@@ -59,9 +59,10 @@ class Layout:
         """`notes` says, by key, why a section is empty. One that is empty and has no note is left out."""
         had_lines = {key for key, lines in self._lines.items() if lines}
         top = self._without_repeats(edits)
+        added = self._take_joined(edits, top)
         if "glance" in self._lines:
             self._fill_glance(top)
-        self._lines = {key: [_trimmed(line, edits) for line in lines] for key, lines in self._lines.items()}
+        self._lines = {key: [_edited(line, edits, added) for line in lines] for key, lines in self._lines.items()}
         self._shorten([edits.trims.get(text, text) for text in edits.cuts])
         if self._changes:
             since = f"No new people, titles, deal moves or stories since {spell_date(self._changes.since)}."
@@ -140,6 +141,16 @@ class Layout:
                 top = {twin if one == text else one: label for one, label in top.items()}
         return top
 
+    def _take_joined(self, edits: Edits, top: Mapping[str, str]) -> dict[str, list[Line]]:
+        """Gives what remains of them, by the text of the line that they join. A top line stays where it is."""
+        added: dict[str, list[Line]] = {}
+        for text, (host, words) in edits.joins.items():
+            by_text = {line.fact.text: line for line in self._movable()}
+            if text in by_text and host in by_text and text not in added and text not in top:
+                line = self._take(by_text[text])
+                added.setdefault(host, []).append(replace(line, fact=replace(line.fact, text=words)))
+        return added
+
     def _fill_glance(self, top: Mapping[str, str]) -> None:
         by_text = {line.fact.text: line for line in self._movable() if line.fact.kind == "fact"}
         picks = [(by_text[text], label) for text, label in top.items() if text in by_text] or list(self._plain_picks())
@@ -168,8 +179,16 @@ class Layout:
             self._take(longest[-1])
 
 
-def _trimmed(line: Line, edits: Edits) -> Line:
-    return replace(line, fact=replace(line.fact, text=edits.trims.get(line.fact.text, line.fact.text)))
+def _edited(line: Line, edits: Edits, added: Mapping[str, Sequence[Line]]) -> Line:
+    """Trimmed, and with the words, passages and privacy of the lines that joined it."""
+    fact, private = replace(line.fact, text=edits.trims.get(line.fact.text, line.fact.text)), line.private
+    for other in added.get(line.fact.text, ()):
+        passages = tuple(dict.fromkeys((*fact.passages, *other.fact.passages)))
+        fact = replace(
+            fact, text=f"{fact.text} {other.fact.text}", passages=passages, date=fact.date or other.fact.date
+        )
+        private |= other.private
+    return replace(line, fact=fact, private=private)
 
 
 def _count(text: str) -> int:

@@ -8,7 +8,7 @@ from briefing.research.evidence import Evidence
 from briefing.sections.base import AWAITED, Assignment, Job, Line, Section, Written, job_text, model_lines
 
 STORY_LABELS = ("Need", "Results", "Problem", "Objection", "Rival", "Budget", "Terms", "Deadline", "Process")
-PROMISE_LABELS = ("We owe", "They owe", "Decides", "Champion", "Blocker", "Has a say", "Has left")
+PROMISE_LABELS = ("We owe", "They owe", "They asked", "Decides", "Champion", "Blocker", "Involved", "Moved on")
 STORY_WORDS, PROMISE_WORDS = 225, 145
 JOBS = ("history", "promises")
 

@@ -34,8 +34,11 @@ def path_says(url: str, kind: str) -> bool:
 
 def is_general(url: str) -> bool:
     """A home or about page, which speaks of the whole company."""
-    last = path_of(url).lower().removesuffix("index.html").rstrip("/").rpartition("/")[2]
-    return is_home(url) or says("prose", "about_paths", text=last)
+    return is_home(url) or says("prose", "about_paths", text=_last_step(url))
+
+
+def _last_step(url: str) -> str:
+    return path_of(url).lower().removesuffix("index.html").rstrip("/").rpartition("/")[2]
 
 
 def length_in_words(text: str) -> int:
@@ -98,12 +101,18 @@ class Article:
     def date(self) -> dt.date | None:
         """The earlier of the metadata's date and the one printed by the headline: sites restamp old stories."""
         days = (self.published, self._printed_date, *find_dates(path_of(self.url))[:1])
-        return None if self._is_wiki else min(filter(None, days), default=None)
+        return None if self._is_wiki or self._is_archive else min(filter(None, days), default=None)
 
     @cached_property
     def _is_wiki(self) -> bool:
         """Kept up to date, though stamped with the day of its first draft."""
         return domain_of(self.url).startswith("wiki")
+
+    @cached_property
+    def _is_archive(self) -> bool:
+        """A list of stories. Its date is that of the newest, and says nothing of the others."""
+        last = _last_step(self.url)
+        return last.isalpha() and says("prose", "story_paths", text=last) and length_in_words(self.headline) < 4
 
     @cached_property
     def _is_filed(self) -> bool:

@@ -109,6 +109,29 @@ def test_the_editor_merges_repeats_but_can_add_no_word_and_turn_no_sense(account
     assert "73,500" in texts(briefing, "glance")[0]
 
 
+QUOTED, TOLD = "Brennor has quoted 20% less.", "Of the quote, Ann asked us to keep it quiet."
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("Ann asked us to keep it quiet.", [f"{QUOTED} Ann asked us to keep it quiet."]),
+        ("Ann asked us to match it.", [QUOTED, TOLD]),
+        ("asked us to keep it quiet.", [QUOTED, TOLD]),
+    ],
+)
+def test_the_editor_joins_two_lines_only_with_their_own_words_and_after_a_second_look(account, words, expected):
+    def commands(n):
+        first, second = n("has quoted"), n("Of the quote")
+        return f"Join {second} to {first}: {words}\nJoin {first} to {first}: has quoted 20% less."
+
+    editor = with_editor({"History with us": [(QUOTED, "Brennor"), (TOLD, "payback")]}, commands)
+    account.use_model(editor, judge=lambda line, _: "less. Asked" not in line)
+    written = [bullet for bullet in bullets(account.brief(), "history") if bullet.by_model]
+    assert [bullet.text for bullet in written] == expected
+    assert len({source for bullet in written for source in bullet.sources}) == 2
+
+
 def test_a_briefing_never_runs_past_1100_words_and_the_editor_says_what_goes(account):
     def padding(prefix):
         return [
