@@ -159,8 +159,8 @@ class Layout:
         self._lines["glance"] += taken
 
     def _plain_picks(self) -> Iterator[tuple[Line, str]]:
-        """With no editor."""
-        for label in ("We owe", "Rival", "Deadline", "Where we left off", "Overdue"):
+        """With no editor. The last conversation may be small talk, which code cannot tell, so it does not lead."""
+        for label in ("We owe", "Rival", "Deadline", "Overdue"):
             yield from ((line, "") for line in self._labelled(label))
         for line in self._lines.get("news", [])[:1]:
             if line.fact.date and (self._evidence.day - line.fact.date).days <= GLANCE_NEWS_DAYS:
