@@ -2,10 +2,11 @@
 
 import smtplib
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
+from email.policy import SMTP
 from typing import Literal
 
 from tools.errors import ToolError
@@ -33,13 +34,30 @@ class MailServer:
         with self._session():
             pass
 
-    def send(self, message: EmailMessage, sender: str, recipient: str) -> None:
-        """To `recipient` alone, whatever the headers say."""
+    def send(
+        self, message: EmailMessage, sender: str, recipient: str, proceed: Callable[[], bool] | None = None
+    ) -> bool:
+        """To `recipient` alone, whatever the headers say.
+
+        `proceed` is asked at the last moment at which nothing has been sent. If it says no, this returns False.
+        """
+        content = message.as_bytes(policy=SMTP)
         with self._session() as smtp:
+            code, reply = smtp.mail(sender)
+            if code != 250:
+                raise smtplib.SMTPSenderRefused(code, reply, sender)
+            code, reply = smtp.rcpt(recipient)
+            if code not in (250, 251):
+                raise smtplib.SMTPRecipientsRefused({recipient: (code, reply)})
+            if proceed and not proceed():
+                return False
             try:
-                smtp.send_message(message, sender, [recipient])
+                code, reply = smtp.data(content)
             except (smtplib.SMTPServerDisconnected, TimeoutError):
                 raise MaybeSent("The mail server hung up before it confirmed the email.") from None
+            if code != 250:
+                raise smtplib.SMTPDataError(code, reply)
+        return True
 
     @contextmanager
     def _session(self) -> Iterator[smtplib.SMTP]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from briefing.crm.rows import account_key, mail_domain, site_domain
+from briefing.bulk.grouping import companies_in
+from briefing.crm.rows import mail_domain, site_domain
 from briefing.errors import BadInput
 from briefing.meeting import MAX_ATTENDEES, MAX_GOAL_CHARACTERS, Meeting, checked_meeting, name_from, typed_attendees
 from briefing.resources import data_table
@@ -160,16 +161,7 @@ def _with_addresses(names: list[str], addresses: list[str]) -> list[str]:
 
 
 def _by_company(asked: list[Meeting]) -> Iterator[Meeting]:
-    """Rows of one name are one company, unless their websites differ."""
-    sites: dict[str, set[str]] = {}
-    for meeting in asked:
-        sites.setdefault(account_key(meeting.company), set()).update(filter(None, [meeting.domain]))
-    groups: dict[str, list[Meeting]] = {}
-    for meeting in asked:
-        known = sites[key := account_key(meeting.company)]
-        domain = meeting.domain or (min(known) if len(known) == 1 else "")
-        groups.setdefault(f"{key.replace(' ', '')} {domain}", []).append(meeting.model_copy(update={"domain": domain}))
-    for rows in groups.values():
+    for rows in companies_in(asked):
         people = list({parse_attendee(typed): typed for row in rows for typed in row.attendees}.values())
         goal = "\n".join(dict.fromkeys(row.goal for row in rows if row.goal))[:MAX_GOAL_CHARACTERS]
         for start in range(0, len(people) or 1, MAX_ATTENDEES):

@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import zipfile
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -145,10 +146,12 @@ def list_progress(workspace: Workspace, user: User, list_id: str) -> Progress:
         asked = {store.id_for(user.id, f"{list_id}:{row.number}"): row for row in rows if row.meeting}
         found = db.execute(select(*briefings.c["id", "state", "status"]).where(briefings.c.id.in_(asked)))
         states = {key: status if state == "done" else state for key, state, status in found}
-    entries = [
-        Entry(row.meeting["company"], key, states.get(key, "waiting" if row.waiting else "gone"))
-        for key, row in asked.items()
-    ]
+    namesakes = Counter(row.meeting["company"] for row in asked.values())
+    entries = []
+    for key, row in asked.items():
+        company, domain = row.meeting["company"], row.meeting["domain"]
+        shown = f"{company} ({domain})" if domain and namesakes[company] > 1 else company
+        entries.append(Entry(shown, key, states.get(key, "waiting" if row.waiting else "gone")))
     return Progress(name, entries, [row.problem for row in rows if row.problem])
 
 

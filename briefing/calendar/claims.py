@@ -20,6 +20,12 @@ def is_claimed(workspace: Workspace, user: User, deed: str) -> bool:
         return bool(db.scalar(select(claims.c.deed).where(claims.c.owner_id == user.id, claims.c.deed == deed)))
 
 
+def claimed(workspace: Workspace, user: User, prefix: str) -> list[str]:
+    which = (claims.c.owner_id == user.id, claims.c.deed.startswith(prefix, autoescape=True))
+    with workspace.db.connect() as db:
+        return list(db.scalars(select(claims.c.deed).where(*which)))
+
+
 def release(workspace: Workspace, user: User, deed: str) -> None:
     with workspace.db.begin() as db:
         db.execute(delete(claims).where(claims.c.owner_id == user.id, claims.c.deed == deed))

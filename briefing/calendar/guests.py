@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from briefing.meeting import name_from
-from briefing.text import fold
-from briefing.text.domains import domain_of, is_free_mail, label_of
+from briefing.text import fold, words
+from briefing.text.domains import domain_of, host_of, is_free_mail, label_of
 from briefing.text.names import EMAIL, parse_attendee
 from briefing.text.vocabulary import says, word_set
 from tools.calendar.events import Invitee
@@ -50,17 +50,27 @@ def outsiders(invitees: Iterable[Invitee], own: Collection[str], rep: str = "") 
 
 
 def _is_machine(one: Invitee) -> bool:
-    return says("calendar", "automated", text=one.email) or says("calendar", "bots", text=one.name)
+    if says("calendar", "automated", text=one.email) or says("calendar", "bots", text=one.name):
+        return True
+    if (domain := domain_of(one.email)) not in word_set("calendar", "bot_makers"):
+        return False
+    return host_of(one.email) != domain or any(
+        label_of(domain) in words(text) or says("calendar", "bot_words", text=text) for text in _called(one)
+    )
+
+
+def _called(one: Invitee) -> tuple[str, str]:
+    """The name without the department or firm that may follow it, and the words of the mailbox."""
+    shown = "" if "@" in one.name else re.split(r" [-–|] |[/,(\[]", one.name)[0].strip()
+    return shown, re.sub(r"[._-]+", " ", one.email.partition("@")[0])
 
 
 def _is_shared(one: Invitee) -> bool:
     mailbox = one.email.partition("@")[0]
     if one.kind == "GROUP" or says("calendar", "list_hosts", text=one.email):
         return True
-    # A person's name may have their department after it.
-    shown = "" if "@" in one.name else re.split(r" [-–|] |[/,(\[]", one.name)[0].strip()
-    called = (shown, re.sub(r"[._-]+", " ", mailbox))
-    return any(says("calendar", "shared", text=text) for text in called) or (
+    shown, spelt = _called(one)
+    return any(says("calendar", "shared", text=text) for text in (shown, spelt)) or (
         mailbox in word_set("names", "mailboxes") and (len(shown.split()) < 2 or mailbox in fold(shown))
     )
 

@@ -1,90 +1,130 @@
 """The morning email: the day's meetings, with their briefings."""
 
 import datetime as dt
+from collections.abc import Callable
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid
 from html import escape
 
 from briefing.access.options import Access
-from briefing.calendar.claims import claim, is_claimed, release
+from briefing.calendar.cards import Card, card_for, top_lines
+from briefing.calendar.claims import claim, claimed, is_claimed, release
 from briefing.calendar.plans import Plan
 from briefing.calendar.prefs import CalendarOptions, get_prefs, write_prefs
-from briefing.calendar.service import briefing_for, coming_meetings, state_of, top_lines
 from briefing.errors import BadInput
 from briefing.render.html import link, tag
 from briefing.service.exports import export_briefing
-from briefing.store.briefings import Stored
 from briefing.store.workspace import Workspace
 from briefing.text import counted, joined
+from briefing.text.names import same_person
 from briefing.users import User
 from tools.errors import ToolError
 from tools.mail import MailServer, MaybeSent
 
 LATEST = dt.timedelta(hours=5)
 """After the chosen hour. Any later, it would be no morning email."""
-WAIT_FOR_BRIEFINGS = dt.timedelta(minutes=15)
+WAIT_MINUTES = 30
+"""For briefings that are being prepared. Only minutes in which the server runs count."""
 RETRY_EVERY = dt.timedelta(minutes=15)
-
-_Entry = tuple[Plan, str, Stored | None]
+_NOTES = {
+    "Waiting": "Not finished yet, so it is not attached",
+    "Being prepared": "Not finished yet, so it is not attached",
+    "Out of date": "Out of date: the day or the people have changed since it was prepared",
+}
 
 
 def address_of(workspace: Workspace, user: User) -> str:
     return user.email or get_prefs(workspace, user).mail_to
 
 
-def mail_if_due(workspace: Workspace, user: User) -> None:
+def mail_if_due(workspace: Workspace, user: User, plans: list[Plan]) -> None:
+    """`plans` are the meetings that are not over."""
     prefs = get_prefs(workspace, user)
     if prefs.mail_hour is None or not CalendarOptions.load(workspace).can_mail:
         return
     now = workspace.now().astimezone(prefs.tzinfo)
     late, deed = now - now.replace(hour=prefs.mail_hour, minute=0, second=0, microsecond=0), f"mail:{now.date()}"
-    if not dt.timedelta() <= late < LATEST or is_claimed(workspace, user, deed):
+    failure = f"{deed}:failed {late // RETRY_EVERY}"
+    if late < dt.timedelta() or is_claimed(workspace, user, deed) or is_claimed(workspace, user, failure):
         return
-    entries = _entries(workspace, user)
-    if not entries or (late < WAIT_FOR_BRIEFINGS and any(stored and stored.active for _, _, stored in entries)):
+    waited = len(claimed(workspace, user, f"{deed}:waited"))
+    if late >= LATEST + dt.timedelta(minutes=2 * WAIT_MINUTES if waited else 0):  # a wait that has begun may end
         return
-    message = _message(workspace, user, now, entries)
-    # Claimed before it is sent: a crash may lose an email, but never repeats one.
-    if not (claim(workspace, user, f"{deed}:try {late // RETRY_EVERY}") and claim(workspace, user, deed)):
+    if not (cards := _cards(workspace, user, [plan for plan in plans if plan.event.start.date() <= now.date()])):
         return
+    if waited < WAIT_MINUTES and any(card.active for card in cards):
+        claim(workspace, user, f"{deed}:waited {now:%H:%M}")
+        return
+    _deliver(workspace, user, _message(workspace, user, now, cards), deed, failure, f"{now.day} {now:%B}")
+
+
+def _deliver(workspace: Workspace, user: User, message: EmailMessage, deed: str, failure: str, day: str) -> None:
+    """It is claimed just before its text goes out: a stop before that loses nothing, and one after repeats nothing."""
+    is_ours = False
+
+    def take() -> bool:
+        nonlocal is_ours
+        if is_ours := claim(workspace, user, deed):
+            write_prefs(workspace, user, mail_problem=f"The mail server has not confirmed the morning email of {day}.")
+        return is_ours
+
     try:
-        _send(workspace, message, address_of(workspace, user))
+        if _send(workspace, message, address_of(workspace, user), take):
+            write_prefs(workspace, user, mail_problem="")
     except ToolError as error:
-        write_prefs(workspace, user, mail_problem=f"The morning email of {now.day} {now:%B} failed. {error}")
-        if not isinstance(error, MaybeSent):
+        claim(workspace, user, failure)
+        if isinstance(error, MaybeSent):
+            write_prefs(workspace, user, mail_problem=f"The morning email of {day} may not have arrived. {error}")
+            return
+        if is_ours:
             release(workspace, user, deed)
-    else:
-        write_prefs(workspace, user, mail_problem="")
+        if not is_claimed(workspace, user, deed):  # another process may have got through
+            write_prefs(workspace, user, mail_problem=f"The morning email of {day} failed. {error}")
 
 
-def _entries(workspace: Workspace, user: User) -> list[_Entry]:
-    entries: list[_Entry] = []
-    for plan in coming_meetings(workspace, user, days=1):
-        for party in plan.subjects:
-            stored = briefing_for(workspace, user, plan, party)
-            if plan.event.end > workspace.now() and (stored or plan.is_clear or plan.suggested):
-                entries.append((plan, party.name if party else stored.meeting.company if stored else "", stored))
-    return entries
+def _cards(workspace: Workspace, user: User, plans: list[Plan]) -> list[Card]:
+    cards = (card_for(workspace, user, plan, party) for plan in plans for party in plan.subjects)
+    return [card for card in cards if card.stored or card.plan.is_clear or card.plan.suggested]
 
 
-def _message(workspace: Workspace, user: User, now: dt.datetime, entries: list[_Entry]) -> EmailMessage:
+def _who(card: Card) -> str:
+    """With each title that the briefing confirms."""
+    confirmed = [one for one in card.finished.attendees if one.status == "confirmed"] if card.finished else []
+
+    def described(name: str) -> str:
+        titles = [one.title for one in confirmed if same_person(one.name, name)]
+        return f"{name} ({titles[0]})" if len(titles) == 1 and titles[0] else name
+
+    return f"With {', '.join(map(described, card.names))}" if card.attendees else ""
+
+
+def _note(card: Card, is_attached: bool) -> str:
+    if is_attached and card.state in ("Failed", "Cancelled"):
+        return f"{card.state} when it was prepared again, so this is the earlier briefing"
+    return "" if card.state == "Ready" else _NOTES.get(card.state, card.state)
+
+
+def _message(workspace: Workspace, user: User, now: dt.datetime, cards: list[Card]) -> EmailMessage:
     """No outside text goes into a header."""
     site, plain, html, files = Access.load(workspace).public_url.rstrip("/"), [], [], []
-    for plan, company, stored in entries:
-        heading = joined(" · ", plan.hours, company, plan.title)
-        state, lines = state_of(stored), [bullet.text for bullet in top_lines(stored)]
+    for card in cards:
+        stored, is_whole = card.stored, bool(card.finished and card.finished.status == "ready")
+        heading = joined(" · ", card.plan.hours, card.company, card.plan.title)
+        about = [line for line in (_who(card), _note(card, is_whole)) if line]
+        lines = [" ".join(bullet.text.split()) for bullet in top_lines(card.finished)]
         url = site and (f"{site}/briefing?id={stored.id}" if stored else f"{site}/today")
-        plain.append(joined("\n", heading, state, *(f"- {' '.join(line.split())}" for line in lines), url))
+        plain.append(joined("\n", heading, *about, *(f"- {line}" for line in lines), url))
         html += [
             tag("h3", escape(heading)),
-            tag("p", joined(" · ", escape(state), url and link("Open", url))),
-            tag("ul", (tag("li", escape(line)) for line in lines)),
+            *(tag("p", escape(line)) for line in about),
+            tag("ul", (tag("li", escape(line)) for line in lines)) if lines else "",
+            tag("p", link("Open", url)) if url else "",
         ]
-        if stored and stored.briefing and stored.briefing.status == "ready":
+        if stored and is_whole:
             files.append(export_briefing(workspace, user, stored.id))
     closing = "You asked for this email on the You page of Briefing Agent, and can stop it there."
     message = EmailMessage()
-    meetings = counted(len({plan.event.key for plan, _, _ in entries}), "meeting")
+    meetings = counted(len({card.plan.event.key for card in cards}), "meeting")
     message["Subject"] = f"Your briefings for {now:%A} {now.day} {now:%B}: {meetings}"
     message.set_content("\n\n".join([*plain, closing]), cte="quoted-printable")
     page = f'<div style="font-family: sans-serif; max-width: 40rem">{"".join(html)}{tag("small", closing)}</div>'
@@ -94,12 +134,14 @@ def _message(workspace: Workspace, user: User, now: dt.datetime, entries: list[_
     return message
 
 
-def _send(workspace: Workspace, message: EmailMessage, recipient: str) -> None:
+def _send(
+    workspace: Workspace, message: EmailMessage, recipient: str, proceed: Callable[[], bool] | None = None
+) -> bool:
     server = _server(options := CalendarOptions.load(workspace))
     message["From"], message["To"] = f"Briefing Agent <{options.smtp_from}>", recipient
     message["Date"], message["Auto-Submitted"] = format_datetime(workspace.now()), "auto-generated"
     message["Message-ID"] = make_msgid(domain=options.smtp_from.rpartition("@")[2])
-    server.send(message, options.smtp_from, recipient)
+    return server.send(message, options.smtp_from, recipient, proceed)
 
 
 def _server(options: CalendarOptions) -> MailServer:

@@ -52,6 +52,7 @@ class Plan:
     from_crm: bool = False
     certain: bool = True
     """False for a CRM meeting that may be a colleague's."""
+    dismissed: bool = False
 
     @property
     def title(self) -> str:
@@ -73,6 +74,11 @@ class Plan:
         return self.certain and 0 < len(self.parties) <= MAX_COMPANIES
 
     @property
+    def is_blank(self) -> bool:
+        """Nothing says that it is with anyone, as with "Lunch" or "Dentist"."""
+        return not (self.parties or self.guests or self.suggested)
+
+    @property
     def subjects(self) -> Sequence[Party | None]:
         """Whom it can have a briefing on. None stands for the company that the rep names."""
         return self.parties or (None,)
@@ -84,16 +90,15 @@ class Plan:
     def briefing_id(self, user: User, party: Party | None) -> str:
         return id_for(user.id, self.once(party))
 
+    def attendees(self, party: Party | None) -> list[str]:
+        guests = party.guests if party else self.guests
+        typed = [guest.typed[:200] for guest in guests if any(map(str.isalpha, guest.name))][:MAX_ATTENDEES]
+        return list(checked_meeting("Any company", typed).attendees)
+
     def meeting(self, party: Party) -> Meeting:
-        people = [guest.typed[:200] for guest in party.guests if any(map(str.isalpha, guest.name))][:MAX_ATTENDEES]
-        meeting = checked_meeting(party.name[:200], people, party.domain, self.event.description)
+        meeting = checked_meeting(party.name[:200], self.attendees(party), party.domain, self.event.description)
         known = {"start": self.event.start, "account_id": party.account_id, "private_goal": bool(meeting.goal)}
         return meeting.model_copy(update=known)
-
-    def outdates(self, was: Meeting, party: Party | None) -> bool:
-        """Whether the day or the people have changed since `was` was asked for."""
-        moved = not was.start or was.start.astimezone(self.event.start.tzinfo).date() != self.event.start.date()
-        return moved or bool(party and set(self.meeting(party).attendees) != set(was.attendees))
 
 
 class Planner:

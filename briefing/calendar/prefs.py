@@ -130,15 +130,21 @@ def own_domains(workspace: Workspace, user: User) -> list[str]:
     return domains_in(f"{CalendarOptions.load(workspace).own_domains} {get_prefs(workspace, user).own_domains}")
 
 
+def given_domains(workspace: Workspace, user: User) -> list[str]:
+    """Those of `own_domains` that this user cannot change."""
+    return [] if _answers_for_team(workspace, user) else domains_in(CalendarOptions.load(workspace).own_domains)
+
+
 def set_own_domains(workspace: Workspace, user: User, typed: str) -> None:
-    """An admin's answer counts for the team, and a rep's for that rep."""
+    """In place of the last answer. An admin's counts for the team, and a rep's for that rep."""
     try:
         domains = ", ".join(domains_in(typed[:4_000]))
     except ValueError as error:
         raise BadInput(f"{error}.") from None
-    if not domains:
-        raise BadInput("Choose or type at least one domain.")
-    if user.is_admin:
+    if for_team := _answers_for_team(workspace, user):
         CalendarOptions.save(workspace, user, {"own_domains": domains})
-    else:
-        write_prefs(workspace, user, own_domains=domains)
+    write_prefs(workspace, user, own_domains="" if for_team else domains)
+
+
+def _answers_for_team(workspace: Workspace, user: User) -> bool:
+    return user.is_admin and "own_domains" not in CalendarOptions.fixed(workspace)

@@ -10,21 +10,24 @@ from sqlalchemy import delete, select, update
 
 from briefing.access.accounts import user_by_id
 from briefing.bulk.service import start_waiting
+from briefing.calendar.cards import Card, card_for
+from briefing.calendar.changes import prepare_again
 from briefing.calendar.claims import claim, is_claimed, release
 from briefing.calendar.morning import mail_if_due
-from briefing.calendar.plans import Party, Plan
+from briefing.calendar.plans import Plan
 from briefing.calendar.prefs import CalendarOptions, get_prefs, own_domains
-from briefing.calendar.service import briefing_for, coming_meetings, prepare_again, prepare_meeting, read_feed
+from briefing.calendar.service import SHOWN_DAYS, coming_meetings, prepare_meeting, read_feed
 from briefing.crm.rows import digest, mail_domain
 from briefing.errors import BadInput, OverLimit
-from briefing.store.briefings import Stored
-from briefing.store.tables.calendar import calendars, claims
+from briefing.store.tables.calendar import calendars, claims, dismissals, events, versions
 from briefing.store.workspace import Workspace
 from briefing.users import User
 
 FEED_EVERY = dt.timedelta(minutes=15)
 FEEDS_AT_ONCE = 8
 CLAIMS_KEPT = dt.timedelta(days=60)
+MARKS_KEPT = dt.timedelta(days=400)
+"""Versions and dismissals, unless their series goes on."""
 log = logging.getLogger(__name__)
 
 
@@ -36,13 +39,14 @@ def tick(workspace: Workspace) -> None:
     with workspace.db.begin() as db:
         due = set(db.scalars(taking.returning(calendars.c.owner_id)))
         db.execute(delete(claims).where(claims.c.at < now - CLAIMS_KEPT))
+        for marks in (versions, dismissals):
+            db.execute(delete(marks).where(marks.c.at < now - MARKS_KEPT, marks.c.key.not_in(select(events.c.series))))
         owners = db.scalars(select(calendars.c.owner_id)).all()
     users = [user for owner in owners if (user := user_by_id(workspace, owner))]
     with ThreadPoolExecutor(FEEDS_AT_ONCE) as pool:
         list(pool.map(lambda user: _attempt(read_feed, workspace, user), (u for u in users if u.id in due)))
     for user in users:
-        _attempt(_prepare_ahead, workspace, user)
-        _attempt(mail_if_due, workspace, user)
+        _attempt(_prepare_and_mail, workspace, user)
     start_waiting(workspace)  # last, so that meetings come before lists under a daily cap
 
 
@@ -59,40 +63,50 @@ def prepared_ahead(workspace: Workspace, user: User) -> dt.timedelta:
     return dt.timedelta(hours=CalendarOptions.load(workspace).ahead_hours if wanted else 0)
 
 
-def _prepare_ahead(workspace: Workspace, user: User) -> None:
-    if not (ahead := prepared_ahead(workspace, user)):
+def _prepare_and_mail(workspace: Workspace, user: User) -> None:
+    """From one list, so that the email has no meeting that arrived too late to be started."""
+    ahead = prepared_ahead(workspace, user)
+    if not ahead and get_prefs(workspace, user).mail_hour is None:
         return
+    days = max(ahead.days + 2, SHOWN_DAYS) if ahead else 1
+    plans = [plan for plan in coming_meetings(workspace, user, days) if plan.event.end > workspace.now()]
+    try:
+        _prepare_ahead(workspace, user, plans if ahead else [], ahead)
+    finally:
+        mail_if_due(workspace, user, plans)
+
+
+def _prepare_ahead(workspace: Workspace, user: User, plans: list[Plan], ahead: dt.timedelta) -> None:
     now, shortly = workspace.now(), dt.timedelta(minutes=CalendarOptions.load(workspace).renew_minutes)
-    plans = [plan for plan in coming_meetings(workspace, user, ahead.days + 2) if plan.event.end > now]
-    near = [plan for plan in plans if plan.begins <= now + ahead]
     with suppress(OverLimit):  # the soonest have had their turn, and the rest wait for room
-        for plan in near:
-            for party in plan.parties if plan.is_clear else ():
+        for plan in plans:
+            for party in plan.parties if plan.is_clear and plan.begins <= now + ahead else ():
                 # The mark outlives the briefing, so that one which the rep deletes does not come back.
                 if not is_claimed(workspace, user, plan.once(party)):
                     with suppress(BadInput):
                         prepare_meeting(workspace, user, plan, party, background=True)
                     claim(workspace, user, plan.once(party))
-        for plan in near:
-            for company in plan.subjects:
-                if plan.begins > now and (stored := briefing_for(workspace, user, plan, company)):
-                    _renew(workspace, user, plan, company, stored, plan.begins - shortly)
+        for plan in plans:
+            for subject in plan.subjects if plan.begins > now else ():
+                _renew(workspace, user, card_for(workspace, user, plan, subject), plan.begins - shortly)
 
 
-def _renew(
-    workspace: Workspace, user: User, plan: Plan, party: Party | None, stored: Stored, renewal: dt.datetime
-) -> None:
-    """Prepare it again if its day or people have changed; and at `renewal`, if it has a CRM part or had failed."""
-    if stored.state not in ("done", "failed"):
+def _renew(workspace: Workspace, user: User, card: Card, renewal: dt.datetime) -> None:
+    """Prepare it again if its day or people have changed; and once at `renewal`, if it has a CRM part or had failed."""
+    plan, party, stored, briefing = card.plan, card.party, card.stored, card.finished
+    if not stored or stored.state not in ("done", "failed"):
         return
-    briefing, is_time = stored.briefing, workspace.now() >= renewal
     stale = briefing and (briefing.account_id or (party and party.account_id)) and briefing.prepared_at < renewal
-    if not (plan.outdates(stored.meeting, party) or (is_time and (stale or stored.state == "failed"))):
-        return
-    version = digest(f"{plan.begins.timestamp()} {sorted(guest.typed for guest in plan.guests)} {is_time}")
-    if claim(workspace, user, deed := f"renew:{stored.id}:{version}"):
+    deeds = []
+    if workspace.now() >= renewal and (stale or stored.state == "failed"):
+        deeds.append(f"renew:{stored.id}:{plan.begins.timestamp()}")
+    if card.outdated:  # one change is tried once a day, so that one which does not take cannot use up the cap
+        change = digest(f"{stored.meeting.start} {stored.meeting.attendees} {plan.event.start} {card.attendees}")
+        deeds.append(f"renew:{stored.id}:{workspace.today()}:{change}")
+    if taken := [deed for deed in deeds if claim(workspace, user, deed)]:
         try:
             prepare_again(workspace, user, plan, party, stored, background=True)
         except OverLimit:
-            release(workspace, user, deed)
+            for deed in taken:
+                release(workspace, user, deed)
             raise

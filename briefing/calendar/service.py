@@ -4,22 +4,19 @@ import datetime as dt
 from dataclasses import dataclass, replace
 from functools import cache
 
-from pydantic import TypeAdapter
 from sqlalchemy import delete, select, update
 
 from briefing.calendar.agenda import agenda_of
+from briefing.calendar.cards import card_for
+from briefing.calendar.changes import prepare_again
+from briefing.calendar.dismissals import dismissed_keys
+from briefing.calendar.keeping import EVENT, keep, kept_events
 from briefing.calendar.plans import Party, Plan, Planner
 from briefing.calendar.prefs import get_prefs, write_prefs
 from briefing.erasure.shapes import event_without
 from briefing.errors import BadInput, BriefingError
-from briefing.result import Bullet
-from briefing.service.readers import as_read_by
-from briefing.store import briefings as store
-from briefing.store.briefings import Stored
-from briefing.store.database import upsert
 from briefing.store.erased import erased_people
-from briefing.store.tables.briefings import briefings
-from briefing.store.tables.calendar import calendars, claims, events, lists
+from briefing.store.tables.calendar import calendars, claims, dismissals, events, lists, versions
 from briefing.store.workspace import Workspace
 from briefing.users import User
 from tools.calendar.events import DAY, Event, Reading, read_events
@@ -28,18 +25,8 @@ from tools.errors import ToolError
 SHOWN_DAYS = 7
 FEED_DAYS, INVITE_DAYS = 14, 90
 """How far ahead a series is kept. An invite is read only once."""
-TOP_LINES = 3
+OLDER_INVITE = "A newer update or cancellation of this meeting is already known, and it still counts."
 _LONG_AGO = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
-_STATES = {
-    "queued": "Waiting",
-    "running": "Being prepared",
-    "failed": "Failed",
-    "cancelled": "Cancelled",
-    "ready": "Ready",
-    "insufficient": "Little found",
-    "ambiguous": "Choose the company",
-}
-_EVENT = TypeAdapter(Event)
 
 
 @dataclass(frozen=True)
@@ -62,8 +49,8 @@ def _read(workspace: Workspace, data: bytes, name: str, zone: dt.tzinfo, since: 
     agenda = cache(agenda_of)  # passcodes are dropped before anything is stored
     reading.events = [replace(event, description=agenda(event.description)) for event in reading.events]
     if gone := erased_people(workspace):
-        stored = (_EVENT.dump_python(event, mode="json") for event in reading.events)
-        left = (_EVENT.validate_python(event_without(gone, content)[1]) for content in stored)
+        stored = (EVENT.dump_python(event, mode="json") for event in reading.events)
+        left = (EVENT.validate_python(event_without(gone, content)[1]) for content in stored)
         # JSON keeps only the offset of a time, and not its zone.
         reading.events = [
             replace(new, start=old.start, end=old.end) for old, new in zip(reading.events, left, strict=True)
@@ -84,12 +71,15 @@ def list_meetings(workspace: Workspace, user: User, data: bytes, name: str, firs
 
 
 def add_invite(workspace: Workspace, user: User, data: bytes, name: str) -> Found:
-    """Keep its meetings for the Today page. An update or a cancellation replaces what was known of them."""
+    """Keep its meetings for the Today page. An update or a cancellation replaces what was older."""
     planner, now = Planner(workspace, user), workspace.now()
     reading = _read(workspace, data, name, planner.zone, now, INVITE_DAYS)
     write_prefs(workspace, user)
-    _keep(workspace, user, reading, from_feed=False)
-    if not reading.events and not reading.cancelled:  # whoever drops an old invite still wants its briefing
+    if older := keep(workspace, user, reading, from_feed=False):
+        current = [*kept_events(workspace, user, older), *(e for e in reading.events if e.series not in older)]
+        current.sort(key=lambda event: event.start)
+        reading = replace(reading, events=current, problems=[*reading.problems, OLDER_INVITE], cancelled=0)
+    elif not reading.events and not reading.cancelled:  # whoever drops an old invite still wants its briefing
         past = _read(workspace, data, name, planner.zone, _LONG_AGO, 0)
         reading = past if len(past.events) == 1 else reading
     return _found(planner, reading)
@@ -102,25 +92,6 @@ def _found(planner: Planner, reading: Reading) -> Found:
     for event in reading.events:
         nearest.setdefault(event.series, event)
     return Found([planner.plan(event) for event in nearest.values()], reading)
-
-
-def _keep(workspace: Workspace, user: User, reading: Reading, from_feed: bool) -> None:
-    mine = events.c.owner_id == user.id
-    with workspace.db.begin() as db:
-        known = {row.key: row for row in db.execute(select(events).where(mine))}
-        for event in reading.events:
-            old = known.pop(event.key, None)
-            if old and not event.invitees and not reading.names_guests:  # an invite named whom the feed does not
-                before = _EVENT.validate_python(old.content)
-                event = replace(event, invitees=before.invitees, description=event.description or before.description)
-            content, fed = _EVENT.dump_python(event, mode="json"), from_feed or bool(old and old.from_feed)
-            if not old or (old.content, old.from_feed) != (content, fed):
-                row = {"key": event.key, "series": event.series, "starts": event.start, "ends": event.end}
-                upsert(db, events, owner_id=user.id, from_feed=fed, content=content, **row)
-        for key, old in known.items():
-            dropped = from_feed and old.from_feed and old.series not in reading.unread
-            if dropped or key in reading.settled or old.series in reading.settled:
-                db.execute(delete(events).where(mine, events.c.key == key))
 
 
 def subscribe(workspace: Workspace, user: User, address: str) -> None:
@@ -165,7 +136,7 @@ def _download(workspace: Workspace, user: User, address: str) -> Reading:
 
 
 def _keep_feed(workspace: Workspace, user: User, reading: Reading) -> None:
-    _keep(workspace, user, reading, from_feed=True)
+    keep(workspace, user, reading, from_feed=True)
     told = {
         "feed_problem": " ".join(reading.problems[:3]),
         "feed_names_guests": reading.names_guests or not reading.events,
@@ -174,64 +145,49 @@ def _keep_feed(workspace: Workspace, user: User, reading: Reading) -> None:
 
 
 def coming_meetings(workspace: Workspace, user: User, days: int = SHOWN_DAYS) -> list[Plan]:
-    """Those with outsiders or that may have some, from the start of the rep's day."""
+    """Those that get a card, from the start of the rep's day."""
+    return [plan for plan in coming_entries(workspace, user, days) if has_card(workspace, user, plan)]
+
+
+def has_card(workspace: Workspace, user: User, plan: Plan) -> bool:
+    """An entry that names nobody gets one when the rep names its company."""
+    return not plan.dismissed and (not plan.is_blank or bool(card_for(workspace, user, plan, None).stored))
+
+
+def coming_entries(workspace: Workspace, user: User, days: int = SHOWN_DAYS) -> list[Plan]:
+    """Those with outsiders or that may have some, dismissed or not."""
     planner = Planner(workspace, user)
     since = midnight(workspace, planner.zone)
     until = since + days * DAY
     near = (events.c.owner_id == user.id) & (events.c.ends > since - DAY) & (events.c.starts < until + DAY)
     with workspace.db.connect() as db:
         rows = db.execute(select(events.c.content, events.c.from_feed).where(near).order_by(events.c.key)).all()
-    known = {_EVENT.validate_python(row.content): row.from_feed for row in rows}
+    known = {EVENT.validate_python(row.content): row.from_feed for row in rows}
     # Where a calendar does name guests, an entry without any is the rep's own time.
     unsure = {event.key for event, fed in known.items() if not (fed and planner.prefs.feed_names_guests)}
     plans = [
         plan
         for plan in planner.plans(known)
         if plan.event.end > since and plan.event.start < until
-        if plan.parties or plan.guests or plan.suggested or (plan.event.key in unsure and not plan.event.invitees)
+        if not plan.is_blank or (plan.event.key in unsure and not plan.event.invitees)
     ]
     met = {(plan.event.start.date(), party.account_id) for plan in plans for party in plan.parties}
     booked = planner.from_crm(since.date(), (until - DAY).date())
     plans += [plan for plan in booked if (plan.event.start.date(), plan.parties[0].account_id) not in met]
+    gone = dismissed_keys(workspace, user)
+    plans = [replace(plan, dismissed=plan.event.key in gone or plan.event.series in gone) for plan in plans]
     return sorted(plans, key=lambda plan: (plan.event.start, plan.title))
-
-
-def briefing_for(workspace: Workspace, user: User, plan: Plan, party: Party | None) -> Stored | None:
-    stored = store.load(workspace, briefings.c.id == plan.briefing_id(user, party))
-    return stored and as_read_by(workspace, user, stored)
-
-
-def state_of(stored: Stored | None) -> str:
-    if not stored:
-        return "Not prepared"
-    return _STATES[stored.briefing.status if stored.state == "done" and stored.briefing else stored.state]
-
-
-def top_lines(stored: Stored | None) -> list[Bullet]:
-    sections = stored.briefing.sections if stored and stored.briefing else []
-    return next((section.bullets for section in sections if section.bullets), [])[:TOP_LINES]
 
 
 def prepare_meeting(workspace: Workspace, user: User, plan: Plan, party: Party, background: bool = False) -> str:
     """Give its briefing's id. A meeting has one briefing for each company, however often this is called."""
     from briefing.service.preparing import start_briefing
 
-    stored = None if background else briefing_for(workspace, user, plan, party)
-    if stored and (stored.state in ("failed", "cancelled") or plan.outdates(stored.meeting, party)):
-        prepare_again(workspace, user, plan, party, stored)
+    card = None if background else card_for(workspace, user, plan, party)
+    if card and card.stored and (card.stored.state in ("failed", "cancelled") or card.outdated):
+        prepare_again(workspace, user, plan, party, card.stored)
     meeting = plan.meeting(party).model_copy(update={"background": background})
     return start_briefing(workspace, user, meeting, once=plan.once(party))
-
-
-def prepare_again(
-    workspace: Workspace, user: User, plan: Plan, party: Party | None, stored: Stored, background: bool = False
-) -> None:
-    """With the meeting's present time, people and agenda. The company stays, since the rep may have corrected it."""
-    from briefing.service.preparing import redo_briefing
-
-    fresh = plan.meeting(party) if party else stored.meeting
-    changes = fresh.model_dump(include={"attendees", "goal", "private_goal"} if fresh.goal else {"attendees"})
-    redo_briefing(workspace, user, stored.id, False, start=plan.event.start, background=background, **changes)
 
 
 def delete_older_than(workspace: Workspace, moment: dt.datetime) -> None:
@@ -242,5 +198,5 @@ def delete_older_than(workspace: Workspace, moment: dt.datetime) -> None:
 
 def delete_owned_by(workspace: Workspace, owner_id: str) -> None:
     with workspace.db.begin() as db:
-        for table in (calendars, events, claims, lists):
+        for table in (calendars, events, versions, dismissals, claims, lists):
             db.execute(delete(table).where(table.c.owner_id == owner_id))

@@ -5,9 +5,19 @@ from collections.abc import Sequence
 import streamlit as st
 
 from briefing.calendar.plans import Plan
-from briefing.calendar.prefs import CalendarOptions, get_prefs, note_browser_zone, save_prefs, set_own_domains
+from briefing.calendar.prefs import (
+    CalendarOptions,
+    get_prefs,
+    given_domains,
+    note_browser_zone,
+    own_domains,
+    save_prefs,
+    set_own_domains,
+)
 from briefing.calendar.service import read_feed, subscribe, unsubscribe
 from briefing.crm.rows import mail_domain
+from briefing.errors import BadInput
+from briefing.text import joined
 from briefing.ui import parts
 from briefing.ui.session import acting
 from tools.calendar.times import zone_names
@@ -34,7 +44,25 @@ def ask_own_domains(plans: Sequence[Plan]) -> None:
         typed = st.text_input("Others of ours", placeholder="ourcompany.com, ourcompany.de")
         if st.form_submit_button("Save and continue", type="primary"):
             set_own_domains(workspace, user, " ".join([*picked, typed]))
+            if not own_domains(workspace, user):
+                raise BadInput("Choose or type at least one domain.")
             st.rerun()
+
+
+def show_own_domains() -> None:
+    workspace, user = acting()
+    given = given_domains(workspace, user)
+    saved = ", ".join(domain for domain in own_domains(workspace, user) if domain not in given)
+    parts.show_outcome("change-domains")
+    with st.form(parts.form_key("change-domains"), border=False), parts.errors_shown():
+        typed = st.text_input("Your company's email domains", saved, placeholder="ourcompany.com, ourcompany.de")
+        fixed = ", ".join(dict.fromkeys(filter(None, (mail_domain(user.email), *given))))
+        also = fixed and f"These count too, by your address or the team's settings: {fixed}."
+        whose = user.is_admin and not given and "Your answer counts for the whole team."
+        parts.text(joined(" ", "People at these are colleagues, and get no briefing.", whose, also), quiet=True)
+        if st.form_submit_button("Save domains"):
+            set_own_domains(workspace, user, typed)
+            parts.form_done("change-domains", "Saved.")
 
 
 def show_subscription() -> None:
@@ -71,6 +99,9 @@ def show_calendar_prefs() -> None:
         st.subheader("Your calendar", anchor=False)
         show_problems()
         show_subscription()
+    with st.container(border=True):
+        st.subheader("Your colleagues", anchor=False)
+        show_own_domains()
     with st.form("calendar-prefs"), parts.errors_shown():
         st.subheader("Preparing ahead", anchor=False)
         zones = ["", *sorted(name for name in zone_names() if "/" in name or name in ("UTC", prefs.zone))]

@@ -5,9 +5,12 @@ from html import escape
 
 import streamlit as st
 
+from briefing.calendar.cards import Card, card_for, top_lines
+from briefing.calendar.changes import prepare_again
+from briefing.calendar.dismissals import dismiss
 from briefing.calendar.plans import Party, Plan
-from briefing.calendar.service import briefing_for, prepare_meeting, state_of, top_lines
-from briefing.meeting import MAX_NAME_CHARACTERS, checked_meeting, name_from
+from briefing.calendar.service import prepare_meeting
+from briefing.meeting import MAX_NAME_CHARACTERS, checked_meeting
 from briefing.render.html import Citer, tag
 from briefing.store.briefings import Stored
 from briefing.text import joined, shorten
@@ -15,58 +18,84 @@ from briefing.ui import parts
 from briefing.ui.session import acting
 
 ACTIVE_SECONDS, IDLE_SECONDS = 1.5, 60
-_COLOURS = {"Ready": "confirmed", "Failed": "left", "Little found": "uncertain", "Choose the company": "uncertain"}
+TOP_LINES = 3
+_DOUBTS = ("Little found", "Choose the company", "Out of date")
+_COLOURS = {"Ready": "confirmed", "Failed": "left"} | dict.fromkeys(_DOUBTS, "uncertain")
 
 
-def show_meeting(plan: Plan, dated: bool = False, unprepared: str = "") -> bool:
+def show_meeting(plan: Plan, dated: bool = False, unprepared: str = "", dismissible: bool = False) -> bool:
     """True while one of its briefings is being prepared. `unprepared` says when one will be."""
     workspace, user = acting()
-    start, active = plan.event.start, False
+    active = False
     with st.container(border=True, gap="xsmall"), parts.errors_shown():
-        time = joined(" · ", dated and f"{start:%a} {start.day} {start:%b %Y}", plan.hours, plan.from_crm and "CRM")
-        parts.text(joined(" · ", time, plan.title), quiet=True)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            parts.text(joined(" · ", time_of(plan, dated), plan.title), quiet=True)
+            if dismissible:
+                _offer_dismissal(plan)
         for party in plan.subjects:
-            stored = briefing_for(workspace, user, plan, party)
-            active |= bool(stored and stored.active)
-            _show_state(plan, party, stored, unprepared)
-            if stored:
-                where = {"id": stored.id}
-                st.page_link(
-                    parts.BRIEFING_PAGE, label="Open briefing", icon=":material/description:", query_params=where
-                )
+            card = card_for(workspace, user, plan, party)
+            active |= card.active
+            _show_state(card, unprepared)
+            if card.stored:
+                _show_actions(card, card.stored)
             elif not party:
-                _ask_company(plan)
+                _say_why_unknown(plan)
+                ask_company(plan)
             elif st.button("Prepare now", key=f"prepare-{plan.once(party)}"):
                 parts.open_briefing(prepare_meeting(workspace, user, plan, party))
     return active
 
 
-def _show_state(plan: Plan, party: Party | None, stored: Stored | None, unprepared: str) -> None:
-    briefing = stored and stored.briefing
-    name = briefing.company if briefing else stored.meeting.company if stored else party.name if party else ""
-    if party and party.domain and not (briefing or party.account_id) and name == name_from(party.domain):
-        name = party.domain  # until its site is read, the name is only this run together
-    people = shorten(", ".join(guest.name for guest in (party.guests if party else plan.guests)), 200)
-    state = unprepared if unprepared and party and not stored else state_of(stored)
+def time_of(plan: Plan, dated: bool = True) -> str:
+    start = plan.event.start
+    return joined(" · ", dated and f"{start:%a} {start.day} {start:%b %Y}", plan.hours, plan.from_crm and "CRM")
+
+
+def _offer_dismissal(plan: Plan) -> None:
+    event, what = plan.event, (*acting(), plan.event)
+    st.button("Dismiss", key=f"dismiss-{event.key}", type="tertiary", on_click=dismiss, args=what)
+    if event.key != event.series:
+        st.button(
+            "Dismiss the series", key=f"series-{event.key}", type="tertiary", on_click=dismiss, args=(*what, True)
+        )
+
+
+def _show_actions(card: Card, stored: Stored) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        where = {"id": stored.id}
+        st.page_link(parts.BRIEFING_PAGE, label="Open briefing", icon=":material/description:", query_params=where)
+        pressed = card.outdated and not card.active and st.button("Update it now", key=f"update-{stored.id}")
+    if pressed:
+        prepare_again(*acting(), card.plan, card.party, stored)
+        parts.open_briefing(stored.id)
+
+
+def _show_state(card: Card, unprepared: str) -> None:
+    stored = card.stored
+    briefing, people = stored.briefing if stored else None, shorten(", ".join(card.names), 200)
+    state = unprepared if unprepared and card.party and not stored else card.state
     status = tag("span", escape(state), f"status {_COLOURS.get(state, '')}")
-    citer = Citer(briefing.sources if briefing else [], f"cite-{plan.briefing_id(acting()[1], party)}")
+    citer = Citer(briefing.sources if briefing else [], f"cite-{card.plan.briefing_id(acting()[1], card.party)}")
     problem = stored and (stored.error or (briefing and briefing.message))
     content = (
-        tag("div", [tag("h3", escape(name)), status], "who") if name else "",
+        tag("div", [tag("h3", escape(card.company)), status], "who") if card.company else "",
         tag("p", escape(people)) if people else "",
         tag("p", escape(problem), "notice") if problem else "",
-        tag("ul", map(citer.bullet, lines)) if (lines := top_lines(stored)) else "",
+        tag("ul", map(citer.bullet, lines)) if (lines := top_lines(briefing)[:TOP_LINES]) else "",
     )
     parts.html(content)
 
 
-def _ask_company(plan: Plan) -> None:
-    workspace, user = acting()
+def _say_why_unknown(plan: Plan) -> None:
     if plan.guests:
         st.caption("No work address says which company this is with.")
     else:
         st.caption("Only colleagues are coming." if plan.event.invitees else "The calendar names no attendees.")
-    with st.container(horizontal=True, gap="xsmall"):
+
+
+def ask_company(plan: Plan) -> None:
+    workspace, user = acting()
+    with st.container(horizontal=True, gap="xsmall", width="content"):
         for party in plan.suggested:
             key = f"suggested-{plan.event.key}-{party.account_id}"
             if st.button(f"Prepare for {parts.label(party.name)}", key=key, icon=":material/domain:"):

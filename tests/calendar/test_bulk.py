@@ -45,6 +45,27 @@ def test_lists_come_in_many_shapes(text, expected):
     assert read(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("Flux,flux.example,\nFlux Federation,www.flux.example/about,", [("Flux Federation", "flux.example", 0)]),
+        ("Flux,,a@flux.example\nFlux Federation,flux.example,b@flux.example", [("Flux Federation", "flux.example", 2)]),
+        ("Flux,,a@flux.example\nFlux Federation,,b@flux.example\nFlux,,c@gmail.com", [("Flux Federation", "", 3)]),
+        (
+            "Apex,,a@apex.example\nApex,,b@apexdental.example\nApex Ltd,,c@apex.example",
+            [("Apex", "apex.example", 2), ("Apex", "apexdental.example", 1)],
+        ),
+        ("Apex,apex.example,\nApex,,b@apex.co.uk", [("Apex", "apex.example", 0), ("Apex", "apex.co.uk", 1)]),
+        ("Apex,,a@one.example\nApex,,b@two.example", [("Apex", "", 1), ("Apex", "", 1)]),
+        ("Apex,apex.example,a@post.example\nApex,,b@post.example", [("Apex", "apex.example", 2)]),
+        ("Apex,,a@agency.example\nFlux,,b@agency.example", [("Apex", "", 1), ("Flux", "", 1)]),
+        ("Apex,linkedin.com/company/apex,\nFlux,linkedin.com/company/flux,", [("Apex", "", 0), ("Flux", "", 0)]),
+    ],
+)
+def test_a_domain_says_which_company_a_row_is(rows, expected):
+    assert [(name, site, len(people)) for name, site, *people in read(f"Company,Website,Email\n{rows}\n")] == expected
+
+
 def test_a_large_delegation_gets_several_briefings():
     rows = "".join(f"Kilns,p{number}@kilns.example\n" for number in range(30))
     assert [len(meeting) - 2 for meeting in read(f"Company,Email\n{rows}")] == [25, 5]

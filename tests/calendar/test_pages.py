@@ -1,5 +1,6 @@
 import datetime as dt
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -8,9 +9,11 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 import briefing.ui
-from briefing.calendar.prefs import CalendarOptions, get_prefs
-from briefing.ui import session
-from briefing.users import LOCAL_USER
+from briefing.calendar.prefs import CalendarOptions, get_prefs, set_own_domains
+from briefing.calendar.schedule import tick
+from briefing.calendar.service import add_invite, coming_meetings, prepare_meeting, subscribe
+from briefing.ui import calendar_prefs, session
+from briefing.users import LOCAL_USER, User
 from tests.calendar.invites import ANN, FEED, REP, calendar, event
 from tests.fakes.mail import MailBox
 from tests.running import Server
@@ -92,3 +95,57 @@ def test_an_admin_tests_the_mail_server_and_opts_in(workspace, visit):
     named(page.text_input, "Your email address").set_value("me@ours.example")
     page.button("save-calendar-prefs").click().run()
     assert get_prefs(workspace, LOCAL_USER).mail_hour == 7
+
+
+def cards(page):
+    return [button.key for button in page.button if button.label == "Dismiss"]
+
+
+def test_entries_that_name_nobody_get_no_card_until_the_rep_names_a_company(workspace, runs, publish, visit):
+    publish(event(uid="a", title="Lunch"), event(uid="b", title="Dentist"))
+    subscribe(workspace, LOCAL_USER, FEED)
+    assert coming_meetings(workspace, LOCAL_USER) == []
+    page = visit("today")
+    assert cards(page) == []
+    named(page.text_input, "Company name").set_value("Ostrava Kilns")
+    named(page.button, "Prepare").click().run()
+    assert len(cards(visit("today"))) == 1
+
+
+def test_a_dismissed_date_or_series_is_not_prepared_and_can_be_brought_back(workspace, runs, visit):
+    add_invite(workspace, LOCAL_USER, calendar(event(ANN, "RRULE:FREQ=DAILY;COUNT=3")), "invite.ics")
+    page = visit("today")
+    named(page.button, "Dismiss").click().run()
+    tick(workspace)
+    assert len(cards(page)) == 2 and runs == []
+    named(page.button, "Dismiss the series").click().run()
+    assert cards(page) == []
+    named(page.button, "Bring back").click().run()
+    tick(workspace)
+    assert len(cards(page)) == 3 and len(runs) == 1
+
+
+def test_a_rep_puts_a_wrong_own_domain_right(workspace, monkeypatch):
+    rae = User("rae", "Rae Quill", "rep", "rae@ours.example")
+    add_invite(workspace, rae, calendar(event(ANN, REP)), "invite.ics")
+    set_own_domains(workspace, rae, "ostravakilns.example")
+    monkeypatch.setattr(calendar_prefs, "acting", lambda: (workspace, rae))
+    page = AppTest.from_string("from briefing.ui.calendar_prefs import show_own_domains; show_own_domains()").run()
+    assert page.text_input[0].value == "ostravakilns.example" and coming_meetings(workspace, rae) == []
+    page.text_input[0].set_value("")
+    page.button[0].click().run()
+    assert len(coming_meetings(workspace, rae)) == 1
+
+
+def test_a_moved_meeting_is_out_of_date_until_it_is_updated(workspace, runs, visit):
+    def state():
+        return re.search('class="status[^>]*>([^<]*)', " ".join(one.proto.body for one in visit("today").get("html")))[
+            1
+        ]
+
+    [plan] = add_invite(workspace, LOCAL_USER, calendar(event(ANN)), "invite.ics").plans
+    prepare_meeting(workspace, LOCAL_USER, plan, plan.parties[0])
+    add_invite(workspace, LOCAL_USER, calendar(event(ANN, start=":20270115T140000Z")), "invite.ics")
+    assert state() == "Out of date"
+    named(visit("today").button, "Update it now").click().run()
+    assert state() == "Ready"

@@ -1,55 +1,23 @@
 import datetime as dt
 import logging
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import trustme
 
-from briefing.access.accounts import add_member
 from briefing.calendar.morning import check_mail, try_mail
 from briefing.calendar.prefs import get_prefs, save_prefs
-from briefing.calendar.schedule import tick
 from briefing.calendar.service import add_invite, coming_meetings, subscribe, unsubscribe
 from briefing.crm.batches import open_batch
 from briefing.errors import BadInput, Forbidden
 from briefing.service.briefings import delete_briefing, get_briefing
-from briefing.store.workspace import open_workspace
 from briefing.users import LOCAL_USER
+from tests.calendar.clock import at
 from tests.calendar.invites import ANN, FEED, REP, calendar, event
 from tests.fakes.mail import MailBox
 from tests.fakes.server import Reply
 from tests.world import fill_crm
 from tools.crm.records import Activity
 from tools.errors import ToolError
-
-
-@pytest.fixture
-def rae(world, runs):
-    add_member(world.workspace, LOCAL_USER, "admin@ours.example", password_hash="unused")
-    member = add_member(world.workspace, LOCAL_USER, "rae@ours.example", "Rae Quill")
-    save_prefs(world.workspace, member, zone="Europe/Berlin", mail_hour=7)
-    return member
-
-
-@pytest.fixture
-def mailbox(world):
-    with MailBox() as server:
-        world.set(**server.env, BRIEFING_PUBLIC_URL="https://briefings.ours.example")
-        yield server
-
-
-def at(world, moment, processes=1):
-    """Restart, and let each of several servers have its turn at this UTC time in January 2027."""
-    world.workspace.now = lambda: dt.datetime.fromisoformat(f"2027-01-{moment}Z")
-
-    def serve(_):
-        workspace = open_workspace(world.workspace.env)
-        workspace.now = world.workspace.now
-        tick(workspace)
-        workspace.db.dispose()
-
-    with ThreadPoolExecutor(processes) as pool:
-        list(pool.map(serve, range(processes)))
 
 
 def test_a_feeds_meeting_is_prepared_once_mailed_once_and_renewed_once(world, runs, publish, rae, mailbox, caplog):

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from icalendar import vDuration
@@ -46,13 +47,22 @@ class Event:
     """The organiser too."""
 
 
+class Version(NamedTuple):
+    """Orders the versions of one entry: by SEQUENCE, then by DTSTAMP."""
+
+    sequence: int = 0
+    stamp: str = ""
+
+
 @dataclass
 class Reading:
     events: list[Event] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """A sentence for each entry that was left out or is in doubt."""
-    settled: set[str] = field(default_factory=set)
-    """The series and keys for which the file has the last word: what it does not list of them is off."""
+    settled: dict[str, str] = field(default_factory=dict)
+    """The series and keys for which the file has the last word, each with its series. What it omits of them is off."""
+    versions: dict[str, Version] = field(default_factory=dict)
+    """Of each that is settled."""
     unread: set[str] = field(default_factory=set)
     """The series that were left out."""
     cancelled: int = 0
@@ -76,7 +86,8 @@ def read_events(data: bytes, home: dt.tzinfo, since: dt.datetime, until: dt.date
         try:
             found = _Series(series, versions, clock)
             reading.events += found.between(since, until)
-            reading.settled |= found.settled
+            reading.settled |= dict.fromkeys(found.versions, series)
+            reading.versions |= found.versions
             reading.cancelled += any(map(_is_cancelled, versions))
         except Unreadable as error:
             title = "".join(versions[0].lines.get("SUMMARY", ())[:1]).partition(":")[2].strip()
@@ -95,13 +106,15 @@ class _Series:
 
     def __init__(self, name: str, versions: list[Component], clock: Clock) -> None:
         self.name, self.clock = name, clock
-        versions = sorted(versions, key=_age) if len(versions) > 1 else versions
+        versions = sorted(versions, key=_version) if len(versions) > 1 else versions
         self.main = next((entry for entry in reversed(versions) if "RECURRENCE-ID" not in entry.lines), None)
         self.first = self._start(self.main) if self.main and not _is_cancelled(self.main) else None
         changes = [(self._dates(line)[0], entry) for entry in versions if (line := entry.first("RECURRENCE-ID"))]
         self.changes = {was.moment: entry for was, entry in changes}
         self.by_day = self.first.all_day if self.first else any(was.all_day for was, _ in changes)
-        self.settled = {name} if self.main else set(map(self._key, self.changes))
+        self.versions = {self._key(was): _version(entry) for was, entry in self.changes.items()}
+        if self.main:
+            self.versions[name] = _version(self.main)
 
     def between(self, since: dt.datetime, until: dt.datetime) -> list[Event]:
         if self.main and not self.first:
@@ -178,8 +191,10 @@ class _Series:
         )
 
 
-def _age(entry: Component) -> tuple[str, str]:
-    return entry.text("SEQUENCE").zfill(12), entry.text("DTSTAMP")
+def _version(entry: Component) -> Version:
+    sequence = entry.text("SEQUENCE")
+    number = int(sequence) if re.fullmatch(r"[0-9]{1,9}", sequence) else 0
+    return Version(number, re.sub(r"[^0-9T]", "", entry.text("DTSTAMP"))[:15])
 
 
 def _is_cancelled(entry: Component) -> bool:

@@ -34,6 +34,24 @@ events = Table(
     Column("content", JSON, nullable=False),
 )
 
+versions = Table(
+    "calendar_versions",  # the newest that was seen of a series or of one date, which outlives a cancellation
+    metadata,
+    Column("owner_id", String, primary_key=True),
+    Column("key", String, primary_key=True),
+    Column("sequence", Integer, nullable=False),
+    Column("stamp", String, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+dismissals = Table(
+    "calendar_dismissals",
+    metadata,
+    Column("owner_id", String, primary_key=True),
+    Column("key", String, primary_key=True),  # of one meeting or of a series
+    Column("at", Moment, nullable=False),
+)
+
 claims = Table(
     "calendar_claims",  # what the schedule has done, so that no process does it again
     metadata,

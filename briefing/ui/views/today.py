@@ -5,13 +5,16 @@ from itertools import groupby
 
 import streamlit as st
 
+from briefing.calendar.dismissals import bring_back
 from briefing.calendar.plans import Plan
 from briefing.calendar.prefs import get_prefs, own_domains
 from briefing.calendar.schedule import prepared_ahead
-from briefing.calendar.service import SHOWN_DAYS, coming_meetings
+from briefing.calendar.service import SHOWN_DAYS, coming_entries, coming_meetings, has_card
 from briefing.service.usage import left_today
-from briefing.ui.calendar_prefs import ask_own_domains, note_zone, show_problems, show_subscription
-from briefing.ui.meeting_card import follow, show_meeting
+from briefing.text import joined
+from briefing.ui import parts
+from briefing.ui.calendar_prefs import ask_own_domains, note_zone, show_own_domains, show_problems, show_subscription
+from briefing.ui.meeting_card import ask_company, follow, show_meeting, time_of
 from briefing.ui.session import acting
 
 SHOWN_MEETINGS = 60
@@ -29,18 +32,40 @@ def unprepared(plan: Plan, now: dt.datetime, ahead: dt.timedelta, capped: bool) 
     return "Daily cap reached" if capped else "Starting soon"
 
 
+def show_others(title: str, icon: str, plans: list[Plan]) -> None:
+    """One line each, for entries that get no card."""
+    if not plans:
+        return
+    with st.expander(title, icon=f":material/{icon}:"):
+        for plan in plans[:SHOWN_MEETINGS]:
+            with parts.errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
+                parts.text(joined(" · ", time_of(plan), plan.title))
+                if plan.dismissed:
+                    what = (workspace, user, plan.event)
+                    st.button("Bring back", key=f"back-{plan.event.key}", on_click=bring_back, args=what)
+                else:
+                    ask_company(plan)
+        if len(plans) > SHOWN_MEETINGS:
+            st.caption(f"These are the first {SHOWN_MEETINGS} of {len(plans):,}.")
+
+
 def show_days() -> bool:
-    now, plans = workspace.now().astimezone(prefs.tzinfo), coming_meetings(workspace, user)
+    now, plans, others = workspace.now().astimezone(prefs.tzinfo), list[Plan](), list[Plan]()
+    for entry in coming_entries(workspace, user):
+        (plans if has_card(workspace, user, entry) else others).append(entry)
     ahead, capped, active = prepared_ahead(workspace, user), left_today(workspace, user) == 0, False
     if not plans:
-        st.info(f"No meetings with other companies in the next {SHOWN_DAYS} days.", icon=":material/event_available:")
+        which = "to show" if others else "with other companies"
+        st.info(f"No meetings {which} in the next {SHOWN_DAYS} days.", icon=":material/event_available:")
     for day, of_day in groupby(plans[:SHOWN_MEETINGS], lambda plan: max(plan.event.start.date(), now.date())):
         name = {0: "Today", 1: "Tomorrow"}.get((day - now.date()).days, f"{day:%A}")
         st.subheader(f"{name}, {day.day} {day:%B}", anchor=False)
         for plan in of_day:
-            active |= show_meeting(plan, unprepared=unprepared(plan, now, ahead, capped))
+            active |= show_meeting(plan, unprepared=unprepared(plan, now, ahead, capped), dismissible=True)
     if len(plans) > SHOWN_MEETINGS:
         st.caption(f"These are the first {SHOWN_MEETINGS} of {len(plans):,} meetings.")
+    show_others("Entries that name no company", "event_note", [plan for plan in others if not plan.dismissed])
+    show_others("Dismissed", "visibility_off", [plan for plan in others if plan.dismissed])
     return active
 
 
@@ -58,6 +83,8 @@ if any(plan.parties and not plan.from_crm for plan in known):
     ask_own_domains(known)
 else:
     follow(show_days)
+    with st.expander("Who counts as a colleague", icon=":material/group:"):
+        show_own_domains()
 with st.expander(
     "Your calendar" if prefs.feed else "Subscribe to your calendar", not prefs.feed, icon=":material/event:"
 ):

@@ -1,0 +1,79 @@
+"""What the Today page and the morning email say of a meeting's briefing on one company."""
+
+from dataclasses import dataclass
+
+from briefing.calendar.changes import attendees_now, is_outdated
+from briefing.calendar.plans import Party, Plan
+from briefing.meeting import name_from
+from briefing.result import Briefing, Bullet
+from briefing.service.readers import as_read_by
+from briefing.store import briefings as store
+from briefing.store.briefings import Stored
+from briefing.store.tables.briefings import briefings
+from briefing.store.workspace import Workspace
+from briefing.text.names import parse_attendee
+from briefing.users import User
+
+_STATES = {
+    "queued": "Waiting",
+    "running": "Being prepared",
+    "failed": "Failed",
+    "cancelled": "Cancelled",
+    "ready": "Ready",
+    "insufficient": "Little found",
+    "ambiguous": "Choose the company",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    plan: Plan
+    party: Party | None
+    attendees: list[str]
+    """As typed, with the rep's own changes."""
+    stored: Stored | None = None
+    finished: Briefing | None = None
+    """Never a draft."""
+    outdated: bool = False
+
+    @property
+    def active(self) -> bool:
+        return bool(self.stored and self.stored.active)
+
+    @property
+    def state(self) -> str:
+        if not (stored := self.stored):
+            return "Not prepared"
+        if stored.state == "done" and self.finished:
+            return "Out of date" if self.outdated else _STATES[self.finished.status]
+        return _STATES[stored.state]
+
+    @property
+    def company(self) -> str:
+        if briefing := self.stored and self.stored.briefing:
+            return briefing.company
+        name = self.stored.meeting.company if self.stored else self.party.name if self.party else ""
+        if (party := self.party) and party.domain and not party.account_id and name == name_from(party.domain):
+            return party.domain  # until its site is read, the name is only this run together
+        return name
+
+    @property
+    def names(self) -> list[str]:
+        return [parse_attendee(typed).name for typed in self.attendees]
+
+
+def card_for(workspace: Workspace, user: User, plan: Plan, party: Party | None) -> Card:
+    if not (stored := store.load(workspace, briefings.c.id == plan.briefing_id(user, party))):
+        return Card(plan, party, plan.attendees(party))
+    stored = as_read_by(workspace, user, stored)
+    people = attendees_now(workspace, user, plan, party, stored)
+    is_whole = stored.state == "done" or (not stored.active and store.last_finished(workspace, stored.id, "body"))
+    # Once a meeting is over, its briefing is the record of what the rep knew.
+    outdated = plan.event.end > workspace.now() and is_outdated(plan, stored, people)
+    return Card(plan, party, people, stored, stored.briefing if is_whole else None, outdated)
+
+
+def top_lines(briefing: Briefing | None) -> list[Bullet]:
+    """At a glance or, if it has none, the first section that has lines."""
+    sections = sorted(briefing.sections if briefing else [], key=lambda section: section.key != "glance")
+    return next((section.bullets for section in sections if section.bullets), [])
