@@ -18,7 +18,7 @@ _NEXT_WEEKS_DAYS = 14
 
 def is_computed(said: Quantity, known: Sequence[Quantity]) -> bool:
     """One of `known` rounded, or the sum, difference, product, share or change of two, or the total of a kind."""
-    operands = [one for one in dict.fromkeys(known) if not one.year and one.unit != ORDINAL][:_MOST_OPERANDS]
+    operands = [one for one in dict.fromkeys(known) if not one.year and one.unit != ORDINAL]
     if said.unit == "%":
         results = _percentages(operands)
     else:
@@ -41,7 +41,7 @@ def _percentages(operands: Sequence[Quantity]) -> Iterator[float]:
             yield from (one.values[0], 100 - one.values[0])
         elif not one.unit:  # "from 29 percent to 18"
             yield one.values[0]
-    for a, b in permutations(operands, 2):
+    for a, b in permutations(operands[:_MOST_OPERANDS], 2):
         for x, y in ((x, y) for x in a.values for y in b.values if y):
             if a.unit == b.unit == "%":
                 yield from (x + y, abs(x - y))
@@ -57,7 +57,7 @@ def _amounts(operands: Sequence[Quantity]) -> Iterator[float]:
             yield from (value * 12, value / 12)  # a month's and a year's
     for unit in {one.unit for one in plain}:
         yield sum(one.values[0] for one in plain if one.unit == unit)
-    for a, b in permutations(operands, 2):
+    for a, b in permutations(operands[:_MOST_OPERANDS], 2):
         for x, y in ((x, y) for x in a.values for y in b.values if y and a.unit != "%"):
             if b.unit == "%":
                 yield from (x * y / 100, x * (1 + y / 100), x * (1 - y / 100))

@@ -25,6 +25,7 @@ def objection(text, passage, kind="fact"):
     [
         ("53% of seats are in use.", "They use 212 seats. The licence is for 400."),
         ("Inventory was $23.5 billion.", "Inventory | 23,451 | 20,976"),
+        ("Debt was $81.3 billion.", " | ".join(f"{1_000 + 7 * row:,}" for row in range(40)) + " | Debt | 81,274"),
         ("We are $67,000 over their cap.", "We quoted $432k, and the cap is $365k."),
         ("Both deals come to $110,000.", "Pilot: $20,000. Rollout: $90,000."),
         ("Sales rose 4.5%.", "Sales were $159.5 billion, after $152.7 billion."),
