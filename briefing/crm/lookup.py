@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 from briefing.crm.accounts import StoredAccount, number_of, read_accounts, relatives, starting_with
 from briefing.crm.likeness import Likeness, likeness, near_keys
 from briefing.crm.queries import Viewer, present, records
-from briefing.crm.rows import account_key, mail_domain, record_of, site_domain, text_key
+from briefing.crm.rows import account_key, digest, mail_domain, record_of, site_domain, text_key
 from briefing.errors import NotFound
 from briefing.store.database import upsert
 from briefing.store.tables.crm import choices, contacts, deals, directory, links
@@ -59,7 +59,7 @@ def match_account(
     viewer = Viewer.of(workspace, user)
     with workspace.db.connect() as connection:
         search = _Search(connection, viewer, company.strip().replace("\0", ""), domain, attendees, sample)
-        account, reason, others = search.chosen(user, account_id) or search.decide()
+        account, reason, others = search.chosen(account_id) or search.with_memory(user)
         if account:
             others = [*others, *relatives(connection, viewer, account)]
     return Match(account, reason, [other for other in dict.fromkeys(others) if other != account][:MOST_CANDIDATES])
@@ -122,15 +122,38 @@ class _Search:
     def _at_least(self, level: Likeness) -> list[StoredAccount]:
         return sorted((account for account, like in self.like.items() if like >= level), key=lambda a: -self.like[a])
 
-    def chosen(self, user: User, account_id: str) -> _Verdict | None:
-        others = self._at_least(Likeness.PARTLY)
+    def chosen(self, account_id: str) -> _Verdict | None:
         if account_id and (picked := self._read(directory.c.id == number_of(account_id))):
-            return picked[0], "You chose this account.", others
-        earlier = select(choices.c.account).where(choices.c.owner == user.id, choices.c.name_key == self.key)
-        for account in self._read(directory.c.id == earlier.scalar_subquery()):
-            if not self.domain or account.domain in ("", self.domain):
-                return account, f"You chose this account for “{self.company}” before.", others
+            return picked[0], "You chose this account.", self._at_least(Likeness.PARTLY)
         return None
+
+    def with_memory(self, user: User) -> _Verdict:
+        """A choice holds for the same name and people. For others, it holds unless they point to another account."""
+        others, theirs = self._at_least(Likeness.PARTLY), select(choices.c.account).where(choices.c.owner == user.id)
+
+        def earlier(*which: ColumnElement[bool]) -> list[StoredAccount]:
+            accounts = self._read(directory.c.id.in_(theirs.where(*which)))
+            return [account for account in accounts if not self.domain or account.domain in ("", self.domain)]
+
+        verdict = self.decide()
+        meant = earlier(choices.c.name_key == _meeting_key(self.company, self.attendees))
+        if not meant:
+            meant = earlier(choices.c.name_key == self.key)
+            if not meant and self.domain and site_domain(self.company) == self.domain:  # the site, typed for the name
+                meant = [account for account in earlier() if account.domain]
+            meant = [account for account in meant if not self._outweighs(verdict[0], account)]
+        return (meant[0], "You chose this account before.", others) if len(meant) == 1 else verdict
+
+    def _outweighs(self, found: StoredAccount | None, chosen: StoredAccount) -> bool:
+        if not found:
+            return False
+        ties, typed = self._ties([found, chosen]), text_key(self.company)
+
+        def weight(account: StoredAccount) -> tuple[int, bool]:
+            has_the_typed_legal_form = typed != self.key and typed == text_key(account.name)
+            return sum(ties[account].values()), has_the_typed_legal_form
+
+        return weight(found) > weight(chosen)
 
     def decide(self) -> _Verdict:
         if hosted := [account for account in self.like if self.domain and account.domain == self.domain]:
@@ -254,6 +277,11 @@ class _Search:
         )
 
 
+def _meeting_key(company: str, attendees: Sequence[Attendee]) -> str:
+    people = sorted(attendee.email.lower() or text_key(attendee.name) for attendee in attendees)
+    return f"{account_key(company)} #{digest(' '.join([text_key(company), *people]))}"
+
+
 def _one_customer(pool: list[StoredAccount]) -> bool:
     domains = {account.domain for account in pool}
     heads = {
@@ -281,11 +309,14 @@ def get_account(workspace: Workspace, user: User, account_id: str) -> StoredAcco
     raise NotFound("That account is not in the CRM.")
 
 
-def remember_choice(workspace: Workspace, user: User, company: str, account_id: str) -> None:
+def remember_choice(
+    workspace: Workspace, user: User, company: str, account_id: str, attendees: Sequence[Attendee] = ()
+) -> None:
     """From now on, this is the account that this rep means by `company`."""
     account = get_account(workspace, user, account_id)
     with workspace.db.begin() as connection:
-        upsert(connection, choices, owner=user.id, name_key=account_key(company), account=number_of(account.id))
+        for key in (account_key(company), _meeting_key(company, attendees)):
+            upsert(connection, choices, owner=user.id, name_key=key, account=number_of(account.id))
 
 
 def suggest_accounts(

@@ -48,6 +48,12 @@ def note_target(workspace: Workspace, user: User, account: "StoredAccount") -> s
     return target[0].name if target else None
 
 
+def note_key(workspace: Workspace, briefing_id: str, revision: int, prepared_at: dt.datetime) -> str:
+    """Each revision is a note of its own. Release 0.1.0 went by the briefing alone, whichever revision it sent."""
+    released = _earlier(workspace, briefing_id)
+    return briefing_id if released and released.sent_at >= prepared_at else f"{briefing_id}-{revision}"
+
+
 def already_saved(workspace: Workspace, key: str) -> bool:
     earlier = _earlier(workspace, key)
     return bool(earlier and earlier.saved)

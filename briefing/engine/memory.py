@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, func, select
 
 from briefing.crm.lookup import StoredAccount
 from briefing.documents import Document, Passage
 from briefing.research.evidence import Evidence
 from briefing.result import NOTES_TITLE
+from briefing.store.companies import CompanyIdentity, briefings_on
 from briefing.store.tables.briefings import briefings, edits, revisions
 from briefing.store.workspace import Workspace
 from briefing.text.companies import Company
@@ -60,10 +61,9 @@ class Memory:
     sample: bool
 
     def recall(self, account: StoredAccount | None, company: Company) -> Recalled:
-        same: ColumnElement[bool] = briefings.c.domain.in_(company.domains)
-        if account:
-            same = or_(briefings.c.account_id == account.id, same & (briefings.c.account_id == ""))
-        theirs = same & (briefings.c.owner_id == self.user.id) & (briefings.c.sample == self.sample)
+        identity = CompanyIdentity((company.name,), company.domains, account.id if account else "", self.sample)
+        with self.workspace.db.connect() as db:
+            theirs = briefings.c.id.in_(briefings_on(db, self.user.id, identity))
         return self._last_evidence(theirs), self._notes(theirs)
 
     def _last_evidence(self, theirs: ColumnElement[bool]) -> Evidence | None:

@@ -225,6 +225,7 @@ class _Run:
             chosen = replace(self.target, domains=self.found.company.domains or (found.choices[0].domain,))
             found = await asyncio.to_thread(settle, chosen, *arguments)
         self.found = self.found if found.choices and final else found
+        self.target = self.attendees.target = self.target.found_as(self.found.company)
 
     async def _take_in_web(self) -> list[Document]:
         """Gives the documents that are new."""
@@ -320,7 +321,9 @@ class _Run:
             company=company.name,
             domain=company.domains[0] if company.domains else "",
             account_id=match.account.id if match.account else "",
-            account_reason=match.reason if match.account and match.candidates else "",
+            account_reason=f"This is {match.account.label}. {match.reason}"
+            if match.account and match.candidates
+            else "",
             prepared_at=self.workspace.now(),
             prompt_version=self.prompt.version,
             template=self.prompt.template(self.meeting.template).name,

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from briefing.crm.dossier import read_dossier
 from briefing.crm.lookup import Match, match_account
@@ -14,6 +15,7 @@ from briefing.research.pages import is_about
 from briefing.research.sites import Site, own_sites
 from briefing.result import Choice
 from briefing.saved.corrections import Correction, list_corrections
+from briefing.store.companies import CompanyIdentity
 from briefing.store.workspace import Workspace
 from briefing.text import fold, joined, words
 from briefing.text.companies import Company, company_key, initials_of, page_texts, stem_of
@@ -44,26 +46,34 @@ class Target:
     wrong_domains: frozenset[str]
     attendees: tuple[Attendee, ...]
     match: Match
-    corrections: tuple[Correction, ...]
+    identity: CompanyIdentity
+    all_corrections: tuple[Correction, ...]
+
+    @property
+    def corrections(self) -> tuple[Correction, ...]:
+        """The rep's on this company, newest first."""
+        return tuple(one for one in self.all_corrections if one.is_about(self.identity))
+
+    def found_as(self, company: Company) -> "Target":
+        """With the name and site that the web showed, under which the rep may have corrected it."""
+        names = tuple(dict.fromkeys((*self.identity.names, company.name)))
+        return replace(self, identity=replace(self.identity, names=names, domains=company.domains))
 
 
 def resolve(workspace: Workspace, user: User, meeting: Meeting) -> Target:
     attendees = tuple(map(parse_attendee, meeting.attendees))
-
-    def corrections_for(*names: str) -> list[Correction]:
-        return [one for one in list_corrections(workspace, user, *names) if one.sample == meeting.sample]
-
-    corrections = corrections_for(meeting.company)
+    mail = _work_domains([attendee.email for attendee in attendees])
+    names = (meeting.company, *([name_from(meeting.domain)] if _is_address(meeting.company, meeting.domain) else ()))
+    typed = CompanyIdentity(names, (meeting.domain,) if meeting.domain else (), sample=meeting.sample)
+    all_corrections = tuple(list_corrections(workspace, user))
+    corrections = [one for one in all_corrections if one.is_about(typed) and _holds(one, meeting.domain, mail)]
     domain = meeting.domain or next((one.right_domain for one in corrections if one.right_domain), "")
-    match = match_account(
-        workspace,
-        user,
-        meeting.company,
-        domain="" if _is_address(meeting.company, domain) else domain,
-        attendees=attendees,
-        account_id=meeting.account_id,
-        sample=meeting.sample,
+    find = partial(
+        match_account, workspace, user, attendees=attendees, account_id=meeting.account_id, sample=meeting.sample
     )
+    match = find(meeting.company, domain="" if _is_address(meeting.company, domain) else domain)
+    if names[1:] and not match.account and (named := find(names[1], domain=domain)).account:
+        match = named
     match = _without(match, {one.wrong_account_id for one in corrections} - {meeting.account_id}, meeting.company)
     wrong_domains = frozenset(one.wrong_domain for one in corrections) - {"", domain}
     name = trading_name(_RECORD_SUFFIX.sub("", match.account.name) if match.account else meeting.company)
@@ -71,21 +81,29 @@ def resolve(workspace: Workspace, user: User, meeting: Meeting) -> Target:
     aliases += _COINED.findall(name)
     stored = match.account.domain if match.account else ""
     known = stored if stored and _is_address(meeting.company, domain) else domain or stored
-    mail = _work_domains([attendee.email for attendee in attendees])
     if match.account and not (known or mail):
         contacts = read_dossier(workspace, user, match.account, workspace.today()).contacts
         mail = _work_domains([contact.email for contact in contacts])[:1]
+    domains = (known,) if known and known not in wrong_domains else ()
     return Target(
         name=name,
         aliases=tuple(aliases),
-        domains=(known,) if known and known not in wrong_domains else (),
+        domains=domains,
         domain_from_crm=bool(known) and known != domain,
         mail_domains=tuple(other for other in mail if other not in wrong_domains),
         wrong_domains=wrong_domains,
         attendees=attendees,
         match=match,
-        corrections=tuple(corrections_for(meeting.company, name)),
+        identity=CompanyIdentity((*names, name), domains, match.account.id if match.account else "", meeting.sample),
+        all_corrections=all_corrections,
     )
+
+
+def _holds(correction: Correction, domain: str, mail_domains: Sequence[str]) -> bool:
+    """What a name meant last time yields to a website given now, and to attendees from a namesake that was offered."""
+    if domain:
+        return correction.right_domain in ("", domain)
+    return correction.right_domain in mail_domains or set(correction.passed_over).isdisjoint(mail_domains)
 
 
 def _is_address(name: str, domain: str) -> bool:

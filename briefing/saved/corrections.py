@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import delete, insert, select
 
 from briefing.errors import NotFound
+from briefing.store.companies import CompanyIdentity
 from briefing.store.tables.briefings import corrections
 from briefing.store.workspace import Workspace
 from briefing.text.companies import company_key
@@ -16,6 +17,10 @@ from briefing.users import User
 class Correction(BaseModel):
     kind: Literal["title", "not_person", "company"]
     company: str
+    """For the kind "company", the name as it was typed."""
+    domain: str = ""
+    """With `account_id`, the company that a correction of a person is about."""
+    account_id: str = ""
     sample: bool = False
     person: str = ""
     title: str = ""
@@ -24,8 +29,18 @@ class Correction(BaseModel):
     wrong_domain: str = ""
     wrong_account_id: str = ""
     right_domain: str = ""
+    passed_over: tuple[str, ...] = ()
+    """The other websites that were offered when `right_domain` was chosen."""
     id: int = 0
     made_at: dt.datetime | None = None
+
+    def is_about(self, company: CompanyIdentity) -> bool:
+        if self.sample != company.sample:
+            return False
+        if self.kind == "company":
+            return company.is_called(self.company) or self.right_domain in company.domains
+        # A person is the same in each of a customer's CRM records.
+        return self.domain in company.domains or company.covers(self.company, self.domain, self.account_id)
 
     def describe(self) -> str:
         if self.kind == "title":
@@ -45,17 +60,16 @@ def add_correction(workspace: Workspace, user: User, correction: Correction) -> 
         db.execute(insert(corrections).values(content=content, **row))
 
 
-def list_corrections(workspace: Workspace, user: User, *companies: str) -> list[Correction]:
-    """Newest first: those on a company that goes by any of these names, or all."""
+def list_corrections(workspace: Workspace, user: User) -> list[Correction]:
+    """Newest first."""
     query = select(corrections).where(corrections.c.owner_id == user.id).order_by(corrections.c.id.desc())
-    if companies:
-        query = query.where(corrections.c.company_key.in_({company_key(name) for name in companies}))
     with workspace.db.connect() as db:
         return [Correction(id=row.id, made_at=row.made_at, **row.content) for row in db.execute(query)]
 
 
-def undo_correction(workspace: Workspace, user: User, correction_id: int) -> None:
+def undo_correction(workspace: Workspace, user: User, correction_id: int) -> Correction:
     mine = (corrections.c.id == correction_id) & (corrections.c.owner_id == user.id)
     with workspace.db.begin() as db:
-        if not db.execute(delete(corrections).where(mine)).rowcount:
+        if not (row := db.execute(delete(corrections).where(mine).returning(corrections)).first()):
             raise NotFound("That correction is already undone.")
+    return Correction(id=row.id, made_at=row.made_at, **row.content)

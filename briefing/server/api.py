@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, FastAPI, Header, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import select
@@ -29,7 +29,7 @@ from briefing.service import dispatch
 from briefing.service.briefings import PAGE_SIZE, delete_briefing, get_briefing, list_briefings
 from briefing.service.exports import File, Format, export_briefing
 from briefing.service.preparing import start_briefing
-from briefing.store.briefings import id_for
+from briefing.store.briefings import id_for, run_id
 from briefing.store.space import is_full
 from briefing.store.tables.briefings import revisions
 from briefing.store.tables.usage import usage
@@ -65,7 +65,7 @@ def build_api(workspace: Workspace) -> FastAPI:
     return api
 
 
-async def _explain(_request: Request, error: Exception) -> JSONResponse:
+async def _explain(request: Request, error: Exception) -> Response:
     status, detail = 500, "Something went wrong on our side. The server's log has the details."
     if isinstance(error, RequestValidationError):
         status, first = 422, error.errors()[0]
@@ -74,7 +74,10 @@ async def _explain(_request: Request, error: Exception) -> JSONResponse:
             detail = "The body must be a JSON object, sent with Content-Type: application/json."
     elif isinstance(error, BriefingError | ToolError):
         status, detail = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503), str(error)
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
+    detail = detail.encode(errors="replace").decode()
+    if request.headers.get("sec-fetch-mode") == "navigate":  # a person has followed a link to an export
+        return PlainTextResponse(detail, status)
+    return JSONResponse({"detail": detail}, status)
 
 
 def _limit_body(app: ASGIApp) -> ASGIApp:
@@ -140,7 +143,7 @@ def _start_once(workspace: Workspace, user: User, meeting: Meeting, key: str) ->
     first = select(revisions.c.meeting).where(revisions.c.briefing_id == briefing_id, revisions.c.number == 1)
     with _keyed_start:
         with workspace.db.connect() as db:
-            counted = db.scalar(select(usage.c.run_id).where(usage.c.run_id == f"{briefing_id}-1"))
+            counted = db.scalar(select(usage.c.run_id).where(usage.c.run_id == run_id(briefing_id, 1)))
             earlier = db.scalar(first)
         if earlier and Meeting.model_validate(earlier) != meeting:
             raise HTTPException(409, "That Idempotency-Key was used with another body. Use a new key.")
@@ -181,14 +184,15 @@ async def read_briefing(
             while wait and stored.active:
                 await asyncio.sleep(_POLL_SECONDS)
                 stored = await load()
-    briefing, headers = stored.briefing if stored.state == "done" else None, {"Vary": "Accept"}
+    briefing, headers = stored.briefing if stored.is_whole else None, {"Vary": "Accept"}
     error = "It was cancelled." if stored.state == "cancelled" else stored.error
     if _prefers_markdown(request):
         if not briefing:
             raise HTTPException(409, error or "That briefing is not ready. Add ?wait=60, or ask again.")
         return Response(to_markdown(briefing), media_type="text/markdown", headers=headers)
     progress = {"status": stored.state} if stored.active else {"status": "failed", "error": error}
-    return JSONResponse({"id": stored.id} | (to_json(briefing) if briefing else progress), headers=headers)
+    finished = briefing and to_json(briefing) | ({"error": error} if error else {})
+    return JSONResponse({"id": stored.id} | (finished or progress), headers=headers)
 
 
 @_routes.delete("/briefings/{briefing_id}", status_code=204, tags=["Briefings"])

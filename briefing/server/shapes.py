@@ -41,6 +41,7 @@ class Unfinished(Started):
 
 class Finished(Briefing, Started):
     markdown: str
+    error: str | None = Field(None, description="Why a later attempt to prepare it again did not finish.")
 
 
 class Listed(Started):

@@ -19,8 +19,9 @@ def _visible(user: User) -> ColumnElement[bool]:
     return (briefings.c.owner_id == user.id) | briefings.c.shared
 
 
-def get_briefing(workspace: Workspace, user: User, briefing_id: str) -> Stored:
-    stored = briefing_id.isalnum() and store.load(workspace, _visible(user) & (briefings.c.id == briefing_id))
+def get_briefing(workspace: Workspace, user: User, briefing_id: str, prefer_whole: bool = False) -> Stored:
+    this = _visible(user) & (briefings.c.id == briefing_id)
+    stored = briefing_id.isalnum() and store.load(workspace, this, prefer_whole)
     if not stored:
         raise NotFound("There is no such briefing. It may have been deleted.")
     return as_read_by(workspace, user, stored)
@@ -45,7 +46,7 @@ def list_briefings(
     workspace: Workspace, user: User, query: str = "", account_id: str = "", limit: int = PAGE_SIZE, skip: int = 0
 ) -> list[Summary]:
     which = _visible(user) & (briefings.c.account_id == account_id) if account_id else _visible(user)
-    return store.summaries(workspace, which, query, limit, skip)
+    return store.summaries(workspace, user.id, which, query, limit, skip)
 
 
 def delete_briefing(workspace: Workspace, user: User, briefing_id: str) -> None:

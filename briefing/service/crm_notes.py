@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from briefing.crm.lookup import get_account
-from briefing.crm.notes import NoteOutcome, already_saved, note_target, save_note
+from briefing.crm.notes import NoteOutcome, already_saved, note_key, note_target, save_note
 from briefing.errors import BadInput, NotFound
 from briefing.render.markdown import to_text
 from briefing.service.briefings import own_briefing
@@ -24,18 +24,20 @@ class NotePreview:
 def note_preview(workspace: Workspace, user: User, stored: Stored) -> NotePreview | None:
     """None unless the briefing is finished and its account is in a CRM that takes notes."""
     briefing = stored.briefing
-    if briefing and briefing.account_id and stored.state == "done":
+    if briefing and briefing.account_id and stored.is_whole:
         with suppress(NotFound):
             account = get_account(workspace, user, briefing.account_id)
             if target := note_target(workspace, user, account):
-                return NotePreview(target, account.name, to_text(briefing), already_saved(workspace, stored.id))
+                key = note_key(workspace, stored.id, stored.finished_revision, briefing.prepared_at)
+                return NotePreview(target, account.name, to_text(briefing), already_saved(workspace, key))
     return None
 
 
 def save_to_crm(workspace: Workspace, user: User, briefing_id: str, seen_revision: int) -> NoteOutcome:
     stored = own_briefing(workspace, user, briefing_id)
-    if not (briefing := stored.briefing) or stored.revision != seen_revision or stored.state != "done":
+    if not (briefing := stored.briefing) or not stored.is_whole or stored.finished_revision != seen_revision:
         raise BadInput("The briefing has changed since this preview. Look at it again.")
     account = get_account(workspace, user, briefing.account_id)
     title = f"{briefing.company}, {briefing.prepared_at:%Y-%m-%d}"
-    return save_note(workspace, user, account, stored.id, title, to_text(briefing))
+    key = note_key(workspace, stored.id, stored.finished_revision, briefing.prepared_at)
+    return save_note(workspace, user, account, key, title, to_text(briefing))

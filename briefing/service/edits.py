@@ -6,8 +6,9 @@ from typing import Any
 from sqlalchemy import delete, insert
 
 from briefing.errors import BadInput, NotFound
-from briefing.result import Briefing, Bullet, Source
+from briefing.result import Bullet, Source
 from briefing.service.briefings import own_briefing
+from briefing.store.hiding import describe_hidden, hideable
 from briefing.store.tables.briefings import edits
 from briefing.store.workspace import Workspace
 from briefing.text import shorten
@@ -16,19 +17,13 @@ from briefing.users import User
 MAX_NOTE_CHARACTERS = 10_000
 
 
-def hideable(briefing: Briefing) -> list[Bullet]:
-    """All but the line that says who each attendee is."""
-    bullets = [bullet for section in briefing.sections for bullet in section.bullets]
-    headlines = {bullet.attendee: bullet.id for bullet in reversed(bullets) if bullet.attendee is not None}
-    return [bullet for bullet in bullets if bullet.id not in headlines.values()]
-
-
 def hide_bullet(workspace: Workspace, user: User, briefing_id: str, bullet_id: str) -> None:
+    """Here, and in the rep's other briefings on the company."""
     briefing = own_briefing(workspace, user, briefing_id).briefing
     bullet = next((bullet for bullet in hideable(briefing) if bullet.id == bullet_id), None) if briefing else None
-    if not bullet:
+    if not (briefing and bullet):
         raise NotFound("That bullet is no longer in the briefing.")
-    _add(workspace, briefing_id, "hide", {"id": bullet.id, "text": bullet.text})
+    _add(workspace, briefing_id, "hide", describe_hidden(briefing, bullet))
 
 
 def add_to_briefing(
@@ -65,9 +60,9 @@ def add_note(workspace: Workspace, user: User, briefing_id: str, text: str) -> N
 
 
 def undo_edit(workspace: Workspace, user: User, briefing_id: str, edit_id: int) -> None:
-    own_briefing(workspace, user, briefing_id)
-    with workspace.db.begin() as db:
-        db.execute(delete(edits).where(edits.c.briefing_id == briefing_id, edits.c.id == edit_id))
+    if any(edit.id == edit_id for edit in own_briefing(workspace, user, briefing_id).edits):
+        with workspace.db.begin() as db:
+            db.execute(delete(edits).where(edits.c.id == edit_id))
 
 
 def _add(workspace: Workspace, briefing_id: str, kind: str, content: dict[str, Any]) -> None:

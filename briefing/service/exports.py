@@ -30,7 +30,7 @@ def export_briefing(
     workspace: Workspace, user: User, briefing_id: str, form: Format = "markdown", public: bool = False
 ) -> File:
     """`public` leaves out all that came from or was shaped by the CRM and private documents."""
-    stored = get_briefing(workspace, user, briefing_id)
+    stored = get_briefing(workspace, user, briefing_id, prefer_whole=True)
     briefing = stored.briefing
     if public:
         body = store.last_finished(workspace, stored.id, "public_body")

@@ -1,23 +1,31 @@
 """Starting, stopping and correcting briefings that the server prepares in the background."""
 
-from briefing.crm.lookup import remember_choice
+from collections.abc import Sequence
+
+from briefing.crm.lookup import get_account, remember_choice
 from briefing.errors import BadInput
 from briefing.meeting import MAX_NAME_CHARACTERS, Meeting, checked_domain
 from briefing.result import Briefing, Choice
-from briefing.saved.corrections import Correction, add_correction
+from briefing.saved.corrections import Correction, add_correction, undo_correction
 from briefing.service import dispatch
 from briefing.service.briefings import own_briefing
 from briefing.service.usage import admit
 from briefing.store import briefings as store
 from briefing.store.briefings import Stored
+from briefing.store.companies import CompanyIdentity
+from briefing.store.tables.briefings import briefings
 from briefing.store.workspace import Workspace
+from briefing.text.names import parse_attendee, same_person
 from briefing.users import User
+
+FREE_ANSWERS = 3
+"""How often "Which do you mean?" can be answered before the briefing counts again towards the daily caps."""
 
 
 def start_briefing(workspace: Workspace, user: User, meeting: Meeting, once: str = "") -> str:
     """Give the new briefing's id. However often a user calls this with the same `once`, there is one briefing."""
     briefing_id = store.id_for(user.id, once) if once else store.new_id()
-    admit(workspace, user, "briefing", f"{briefing_id}-1")
+    admit(workspace, user, "briefing", store.run_id(briefing_id, 1))
     if store.create(workspace, user.id, meeting, briefing_id):
         dispatch.enqueue(briefing_id, 1, meeting.background)
     return briefing_id
@@ -30,70 +38,120 @@ def cancel_briefing(workspace: Workspace, user: User, briefing_id: str) -> None:
 def redo_briefing(workspace: Workspace, user: User, briefing_id: str, refresh: bool = False, **changes: object) -> None:
     """Prepare it again as a new revision, with any `changes` to its meeting."""
     stored = own_briefing(workspace, user, briefing_id)
-    admit(workspace, user, "briefing", f"{briefing_id}-{stored.revision + 1}")
-    _stop(workspace, stored)
-    meeting = stored.meeting.model_copy(update={"refresh": refresh, "background": False, **changes})
-    dispatch.enqueue(briefing_id, store.revise(workspace, briefing_id, meeting), meeting.background)
+    _admit(workspace, user, stored)
+    _revise(workspace, stored, refresh=refresh, **changes)
 
 
 def choose_company(workspace: Workspace, user: User, briefing_id: str, choice: Choice) -> None:
     """Settle an ambiguous briefing, or switch to another CRM record. Later briefings remember the choice."""
-    meeting = own_briefing(workspace, user, briefing_id).meeting
+    stored, briefing = _finished(workspace, user, briefing_id)
+    meeting = stored.meeting
     if choice.account_id:
-        remember_choice(workspace, user, meeting.company, choice.account_id)
+        account = get_account(workspace, user, choice.account_id)
+        _admit(workspace, user, stored)
+        remember_choice(workspace, user, meeting.company, account.id, list(map(parse_attendee, meeting.attendees)))
+        _revise(workspace, stored, account_id=account.id, domain="")
     elif choice.domain:
-        _correct(workspace, user, meeting, kind="company", right_domain=choice.domain)
-    company = meeting.company if choice.account_id or choice.domain else choice.name
-    redo_briefing(workspace, user, briefing_id, company=company, account_id=choice.account_id, domain="")
+        others = [other.domain for other in briefing.choices if other.domain not in ("", choice.domain)]
+        correction = _of_company(meeting, right_domain=choice.domain, passed_over=others)
+        _correct(workspace, user, stored, [correction], account_id="", domain="")
+    else:
+        redo_briefing(workspace, user, briefing_id, company=choice.name, account_id="", domain="")
 
 
 def reject_choices(workspace: Workspace, user: User, briefing_id: str) -> None:
     """None of the CRM accounts that an ambiguous briefing offered is meant, so research goes on without one."""
-    briefing = _finished(workspace, user, briefing_id)
-    for choice in (choice for choice in briefing.choices if choice.account_id or choice.domain):
-        wrong = {"wrong_domain": choice.domain, "wrong_account_id": choice.account_id}
-        _correct(workspace, user, briefing.meeting, kind="company", **wrong)
-    redo_briefing(workspace, user, briefing_id)
+    stored, briefing = _finished(workspace, user, briefing_id)
+    wrong = [
+        _of_company(stored.meeting, wrong_domain=choice.domain, wrong_account_id=choice.account_id)
+        for choice in briefing.choices
+        if choice.account_id or choice.domain
+    ]
+    _correct(workspace, user, stored, wrong)
 
 
 def correct_title(workspace: Workspace, user: User, briefing_id: str, attendee: int, title: str) -> None:
     title = " ".join(title.split())
     if not 0 < len(title) <= MAX_NAME_CHARACTERS:
         raise BadInput(f"Type the title, in up to {MAX_NAME_CHARACTERS} characters.")
-    briefing = _finished(workspace, user, briefing_id)
-    _correct(workspace, user, briefing.meeting, kind="title", person=briefing.attendees[attendee].name, title=title)
-    redo_briefing(workspace, user, briefing_id)
+    stored, briefing = _finished(workspace, user, briefing_id)
+    _correct(workspace, user, stored, [_of_person(briefing, attendee, kind="title", title=title)])
 
 
 def reject_person(workspace: Workspace, user: User, briefing_id: str, attendee: int) -> None:
     """Rule out the pages that this attendee's card rests on or, if there are none, the CRM contact."""
-    briefing = _finished(workspace, user, briefing_id)
+    stored, briefing = _finished(workspace, user, briefing_id)
     person = briefing.attendees[attendee]
-    _correct(workspace, user, briefing.meeting, kind="not_person", person=person.name, wrong_urls=person.pages)
-    redo_briefing(workspace, user, briefing_id)
+    _correct(workspace, user, stored, [_of_person(briefing, attendee, kind="not_person", wrong_urls=person.pages)])
 
 
 def reject_company(workspace: Workspace, user: User, briefing_id: str, right_website: str = "") -> None:
-    briefing, right = _finished(workspace, user, briefing_id), checked_domain(right_website)
+    (stored, briefing), right = _finished(workspace, user, briefing_id), checked_domain(right_website)
     if not (right or briefing.domain or briefing.account_id):
         raise BadInput("Type the right company's website.")
     if right and right == briefing.domain:
         raise BadInput(f"This briefing is already about {right}.")
     wrong = {"wrong_domain": briefing.domain, "wrong_account_id": briefing.account_id}
-    _correct(workspace, user, briefing.meeting, kind="company", right_domain=right, **wrong)
-    redo_briefing(workspace, user, briefing_id, domain="", account_id="")
+    correction = _of_company(stored.meeting, right_domain=right, **wrong)
+    _correct(workspace, user, stored, [correction], domain="", account_id="")
 
 
-def _correct(workspace: Workspace, user: User, meeting: Meeting, **fields: object) -> None:
-    correction = Correction.model_validate({"company": meeting.company, "sample": meeting.sample, **fields})
-    add_correction(workspace, user, correction)
+def withdraw_correction(workspace: Workspace, user: User, correction_id: int) -> None:
+    """Undo it, and prepare the briefings that it shaped again. The daily caps never stand in the way."""
+    correction, redone = undo_correction(workspace, user, correction_id), 0
+    assert correction.made_at
+    for briefing_id in store.worked_on_since(workspace, user.id, correction.made_at):
+        stored = store.load(workspace, briefings.c.id == briefing_id, prefer_whole=True)
+        if stored and _is_shaped_by(stored, correction):
+            _revise(workspace, stored, background=redone > 0)
+            redone += 1
 
 
-def _finished(workspace: Workspace, user: User, briefing_id: str) -> Briefing:
+def _is_shaped_by(stored: Stored, correction: Correction) -> bool:
+    if not (briefing := stored.briefing) or not correction.is_about(CompanyIdentity.of(briefing)):
+        return False
+    return not correction.person or any(same_person(correction.person, one.name) for one in briefing.attendees)
+
+
+def _of_company(meeting: Meeting, **fields: object) -> Correction:
+    about = {"kind": "company", "company": meeting.company, "sample": meeting.sample}
+    return Correction.model_validate(about | fields)
+
+
+def _of_person(briefing: Briefing, attendee: int, **fields: object) -> Correction:
+    about = briefing.model_dump(include={"company", "domain", "account_id"}) | {"sample": briefing.meeting.sample}
+    return Correction.model_validate(about | {"person": briefing.attendees[attendee].name} | fields)
+
+
+def _correct(
+    workspace: Workspace, user: User, stored: Stored, corrections: Sequence[Correction], **changes: object
+) -> None:
+    """Nothing is stored unless the briefing can be prepared again."""
+    _admit(workspace, user, stored)
+    for correction in corrections:
+        add_correction(workspace, user, correction)
+    _revise(workspace, stored, **changes)
+
+
+def _admit(workspace: Workspace, user: User, stored: Stored) -> None:
+    """Count the next revision, unless it answers "Which do you mean?" and so is the briefing that was counted."""
+    is_asking = stored.state == "done" and stored.briefing and stored.briefing.status == "ambiguous"
+    counted = store.counted_revision(workspace, stored.id, stored.revision)
+    if not (is_asking and counted and stored.revision - counted < FREE_ANSWERS):
+        admit(workspace, user, "briefing", store.run_id(stored.id, stored.revision + 1))
+
+
+def _revise(workspace: Workspace, stored: Stored, **changes: object) -> None:
+    _stop(workspace, stored)
+    meeting = stored.meeting.model_copy(update={"refresh": False, "background": False, **changes})
+    dispatch.enqueue(stored.id, store.revise(workspace, stored.id, meeting), meeting.background)
+
+
+def _finished(workspace: Workspace, user: User, briefing_id: str) -> tuple[Stored, Briefing]:
     stored = own_briefing(workspace, user, briefing_id)
-    if stored.active or not stored.briefing:
+    if not (stored.is_whole and stored.briefing):
         raise BadInput("Wait until the briefing is ready.")
-    return stored.briefing
+    return stored, stored.briefing
 
 
 def _stop(workspace: Workspace, stored: Stored) -> None:

@@ -24,18 +24,13 @@ def as_read_by(workspace: Workspace, user: User, stored: Stored) -> Stored:
     if not briefing or briefing.meeting.sample or _may_see_crm(workspace, user, briefing, is_owner):
         return stored
     body = store.last_finished(workspace, stored.id, "public_body")
-    public = edited(Briefing.model_validate_json(body), stored.edits, with_answers=False) if body else None
-    shown = public or Briefing(
-        status="insufficient", **briefing.model_dump(include={"meeting", "company", "prepared_at"})
-    )
+    heading = briefing.model_dump(include={"meeting", "company", "prepared_at"})
+    public = Briefing.model_validate_json(body) if body else Briefing(status="insufficient", **heading)
+    shown = edited(public, stored.edits, with_answers=False)
     message = f"{NOT_YOUR_ACCOUNTS}, so only its public facts are shown."
-    kept = [edit for edit in stored.edits if edit.kind == "note" or edit.content.get("id") in _ids(body)]
+    ids = {bullet.id for section in public.sections for bullet in section.bullets}
+    kept = [edit for edit in stored.edits if edit.kind == "note" or edit.content.get("id") in ids]
     return replace(stored, briefing=shown.model_copy(update={"message": message}), steps=[], edits=kept)
-
-
-def _ids(body: str | None) -> set[str]:
-    sections = Briefing.model_validate_json(body).sections if body else []
-    return {bullet.id for section in sections for bullet in section.bullets}
 
 
 def _may_see_crm(workspace: Workspace, user: User, briefing: Briefing, is_owner: bool) -> bool:

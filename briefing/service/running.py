@@ -19,6 +19,8 @@ from briefing.errors import BriefingError
 from briefing.events import Drafted, Event, Trace
 from briefing.meeting import Meeting
 from briefing.result import Briefing
+from briefing.saved.corrections import list_corrections
+from briefing.service.setbacks import setback
 from briefing.service.usage import admit, record_usage
 from briefing.store import briefings as store
 from briefing.store.space import DiskFull
@@ -38,11 +40,11 @@ log = logging.getLogger(__name__)
 async def prepare_now(workspace: Workspace, user: User, meeting: Meeting, trace: Trace) -> Briefing:
     """For a caller that waits. Nothing is listed until it has finished, so an interrupted command leaves no job."""
     briefing_id = store.new_id()
-    admit(workspace, user, "briefing", briefing_id)
+    admit(workspace, user, "briefing", store.run_id(briefing_id, 1))
     try:
         prepared = await prepare(workspace, user, meeting, trace, briefing_id)
     finally:
-        record_usage(workspace, briefing_id, trace)
+        record_usage(workspace, store.run_id(briefing_id, 1), trace)
     store.create(workspace, user.id, meeting, briefing_id)
     _save_finished(workspace, briefing_id, 1, prepared, trace)
     return prepared.briefing
@@ -80,7 +82,7 @@ class _Attempt:
 
     async def run(self) -> None:
         workspace, trace = self._workspace, self._trace
-        stored = await asyncio.to_thread(store.load, workspace, briefings.c.id == self._id)
+        stored = await asyncio.to_thread(store.load, workspace, briefings.c.id == self._id, prefer_whole=True)
         if not stored or stored.revision != self._revision or not stored.active:
             return
         if not (owner := await asyncio.to_thread(user_by_id, workspace, stored.owner_id)):
@@ -90,6 +92,9 @@ class _Attempt:
         try:
             if await self._follow(work):
                 prepared = work.result()
+                corrections = await asyncio.to_thread(list_corrections, workspace, owner)
+                if reason := setback(stored, prepared.briefing, trace.steps, corrections):
+                    raise BriefingError(reason)
                 if await _write(
                     workspace, partial(_save_finished, workspace, self._id, self._revision, prepared, trace)
                 ):
@@ -100,7 +105,11 @@ class _Attempt:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
             with suppress(*_DATABASE_ERRORS):  # waiting for the database here would hold up a shutdown
-                await asyncio.to_thread(record_usage, workspace, f"{self._id}-{self._revision}", trace)
+                await asyncio.to_thread(self._record_usage)
+
+    def _record_usage(self) -> None:
+        counted = store.counted_revision(self._workspace, self._id, self._revision)
+        record_usage(self._workspace, store.run_id(self._id, counted), self._trace)
 
     def _listen(self, event: Event) -> None:
         if isinstance(event, Drafted):

@@ -8,22 +8,25 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, or_, select, update
 
 from briefing.erasure.shapes import revision_without
 from briefing.events import Step
 from briefing.meeting import Meeting
 from briefing.result import Briefing
+from briefing.store.companies import CompanyIdentity, briefings_on
 from briefing.store.database import insert_into
 from briefing.store.edits import Edit, edited, without_notes
 from briefing.store.erased import read_people
 from briefing.store.tables.briefings import briefings, edits, revisions
 from briefing.store.tables.cache import cache
+from briefing.store.tables.usage import usage
 from briefing.store.workspace import Workspace
 from briefing.text import words
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
+UNFINISHED = "This briefing is unfinished: parts are missing, and what is here may be incomplete."
 _STEPS = TypeAdapter(list[Annotated[Step, Field(discriminator="type")]])
 
 
@@ -40,8 +43,16 @@ class Stored:
     briefing: Briefing | None
     """While it runs, the latest draft. If it was cancelled or failed, the last one that finished, if any did."""
     steps: list[Step]
+    """Of the run that `briefing` is from."""
     error: str
     edits: list[Edit]
+    """Its own, and the bullets that its owner hid in other briefings on the company."""
+    finished_revision: int = 0
+    """The one that `briefing` is from, unless that is a draft."""
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.finished_revision)
 
     @property
     def active(self) -> bool:
@@ -151,21 +162,57 @@ def _summary(meeting: Meeting, briefing: Briefing | None) -> dict[str, str]:
     }
 
 
-def load(workspace: Workspace, which: ColumnElement[bool]) -> Stored | None:
+def load(workspace: Workspace, which: ColumnElement[bool], prefer_whole: bool = False) -> Stored | None:
+    """With `prefer_whole`, one that is being prepared again gives its last finished revision instead of the draft."""
     latest = (revisions.c.briefing_id == briefings.c.id) & (revisions.c.number == briefings.c.revision)
-    columns = (
-        *briefings.c["id", "owner_id", "shared", "state"],
-        *revisions.c["number", "meeting", "body", "trace", "error"],
-    )
+    run = revisions.c["number", "body", "trace", "finished_at"]
+    columns = (*briefings.c["id", "owner_id", "shared", "state"], *revisions.c["meeting", "error"], *run)
     with workspace.db.connect() as db:
         if not (row := db.execute(select(*columns).join_from(briefings, revisions, latest).where(which)).first()):
             return None
-        made = select(*edits.c["id", "kind", "made_at", "content"]).where(edits.c.briefing_id == row.id)
-        changes = [Edit(*edit) for edit in db.execute(made.order_by(edits.c.id))]
-    body = (row.state in ("cancelled", "failed") and last_finished(workspace, row.id, "body")) or row.body
-    briefing = edited(Briefing.model_validate_json(body), changes) if body else None
-    meeting, steps = Meeting.model_validate(row.meeting), _STEPS.validate_json(row.trace)
-    return Stored(row.id, row.owner_id, row.shared, row.number, row.state, meeting, briefing, steps, row.error, changes)
+        shown = row
+        if not row.finished_at and (prefer_whole or row.state not in ACTIVE):
+            finished = select(*run).where(revisions.c.briefing_id == row.id, revisions.c.finished_at.is_not(None))
+            shown = db.execute(finished.order_by(revisions.c.number.desc()).limit(1)).first() or row
+        briefing = Briefing.model_validate_json(shown.body) if shown.body else None
+        changes = _edits(db, row.id, row.owner_id, briefing)
+    if briefing and not shown.finished_at:
+        briefing = briefing.model_copy(update={"message": UNFINISHED})
+    return Stored(
+        id=row.id,
+        owner_id=row.owner_id,
+        shared=row.shared,
+        revision=row.number,
+        state=row.state,
+        meeting=Meeting.model_validate(row.meeting),
+        briefing=briefing and edited(briefing, changes),
+        steps=_STEPS.validate_json(shown.trace),
+        error=row.error,
+        edits=changes,
+        finished_revision=shown.number if shown.finished_at else 0,
+    )
+
+
+def _edits(db: Connection, briefing_id: str, owner_id: str, briefing: Briefing | None) -> list[Edit]:
+    is_hide = edits.c.kind == "hide"
+    has_hides = exists().where(edits.c.briefing_id == briefings.c.id, is_hide)
+    others = briefings_on(db, owner_id, CompanyIdentity.of(briefing), has_hides) if briefing else []
+    applying = (edits.c.briefing_id == briefing_id) | (is_hide & edits.c.briefing_id.in_(others))
+    query = select(*edits.c["id", "kind", "made_at", "content"]).where(applying).order_by(edits.c.id)
+    return [Edit(*edit) for edit in db.execute(query)]
+
+
+def run_id(briefing_id: str, revision: int) -> str:
+    """What a revision is counted under, if it counts towards the daily caps."""
+    return f"{briefing_id}-{revision}"
+
+
+def counted_revision(workspace: Workspace, briefing_id: str, revision: int) -> int:
+    """This revision or, if it did not count towards the caps, the last before it that did; 0 if none did."""
+    numbers = {run_id(briefing_id, number): number for number in range(1, revision + 1)}
+    with workspace.db.connect() as db:
+        counted = db.scalars(select(usage.c.run_id).where(usage.c.run_id.in_(numbers)))
+        return max((numbers[one] for one in counted), default=0)
 
 
 def last_finished(workspace: Workspace, briefing_id: str, column: Literal["body", "public_body", "evidence"]) -> Any:
@@ -176,13 +223,38 @@ def last_finished(workspace: Workspace, briefing_id: str, column: Literal["body"
         return db.scalar(query.order_by(revisions.c.number.desc()).limit(1))
 
 
-def summaries(workspace: Workspace, which: ColumnElement[bool], query: str, limit: int, skip: int) -> list[Summary]:
-    """Newest first. Each word of `query` has to begin a word of the briefing."""
-    matching = (briefings.c.search_words.like(f"% {word}%") for word in words(query)[:20])
+def summaries(
+    workspace: Workspace, reader_id: str, which: ColumnElement[bool], query: str, limit: int, skip: int
+) -> list[Summary]:
+    """Newest first. Each word of `query` has to begin a word of the briefing, or of the reader's own notes on it."""
+    wanted = words(query)[:20]
+    notes = _words_of_notes(workspace, reader_id) if wanted else []
+    matching = (
+        or_(
+            briefings.c.search_words.like(f"% {word}%"),
+            briefings.c.id.in_({id_ for id_, noted in notes if f" {word}" in noted}),
+        )
+        for word in wanted
+    )
     columns = (briefings.c[name] for name in Summary.__annotations__)
     found = select(*columns).where(which, *matching).order_by(briefings.c.created_at.desc()).limit(limit).offset(skip)
     with workspace.db.connect() as db:
         return [Summary(*row) for row in db.execute(found)]
+
+
+def _words_of_notes(workspace: Workspace, owner_id: str) -> list[tuple[str, str]]:
+    query = select(edits.c.briefing_id, edits.c.content).join(briefings)
+    with workspace.db.connect() as db:
+        rows = db.execute(query.where(briefings.c.owner_id == owner_id, edits.c.kind == "note"))
+        return [(row.briefing_id, " " + " ".join(words(row.content["text"]))) for row in rows]
+
+
+def worked_on_since(workspace: Workspace, owner_id: str, moment: dt.datetime) -> list[str]:
+    """The ids of a rep's briefings that have finished a revision since then or are running, the newest first."""
+    finished = exists().where(revisions.c.briefing_id == briefings.c.id, revisions.c.finished_at >= moment)
+    query = select(briefings.c.id).where(briefings.c.owner_id == owner_id, finished | briefings.c.state.in_(ACTIVE))
+    with workspace.db.connect() as db:
+        return list(db.scalars(query.order_by(briefings.c.created_at.desc())))
 
 
 def unfinished(workspace: Workspace) -> list[tuple[str, int]]:

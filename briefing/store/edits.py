@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from briefing.result import Briefing, Bullet, Section, Source
+from briefing.store.hiding import bullets_to_hide, timeline_without
 
 ANSWERS_TITLE = "Follow-up questions"
 
@@ -16,11 +17,11 @@ class Edit:
     kind: Literal["hide", "answer", "note"]
     made_at: dt.datetime
     content: dict[str, Any]
-    """For "hide", the bullet's `id` and `text`; for "answer", `bullets` and `sources`; for "note", its `text`."""
+    """For "hide", see `describe_hidden`; for "answer", `bullets` and `sources`; for "note", its `text`."""
 
 
 def edited(briefing: Briefing, edits: Sequence[Edit], with_answers: bool = True) -> Briefing:
-    hidden = {edit.content["id"] for edit in edits if edit.kind == "hide"}
+    hidden = [edit.content for edit in edits if edit.kind == "hide"]
     answers = [edit for edit in edits if edit.kind == "answer" and with_answers]
     if not (hidden or answers) or briefing.status != "ready":
         return briefing
@@ -32,7 +33,11 @@ def edited(briefing: Briefing, edits: Sequence[Edit], with_answers: bool = True)
             Bullet(**row | {"sources": [prefix + s for s in row["sources"]]}) for row in answer.content["bullets"]
         ]
     sections = [*briefing.sections, Section(key="answers", title=ANSWERS_TITLE, bullets=added)]
-    return without_bullets(briefing.model_copy(update={"sections": sections, "sources": [*sources.values()]}), hidden)
+    whole = briefing.model_copy(update={"sections": sections, "sources": [*sources.values()]})
+    gone = [bullet for one in hidden for bullet in bullets_to_hide(whole, one)]
+    alerts = [alert for alert in whole.alerts if not any(alert in bullet.text for bullet in gone)]
+    rest = whole.model_copy(update={"timeline": timeline_without(whole, gone, hidden), "alerts": alerts})
+    return without_bullets(rest, {bullet.id for bullet in gone})
 
 
 def without_bullets(briefing: Briefing, ids: Container[str]) -> Briefing:

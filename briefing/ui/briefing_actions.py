@@ -79,7 +79,7 @@ def _save_note(stored: Stored) -> None:
         st.caption("A reference line is added at its end, so that it can never be saved twice.")
         if st.button("Save note", type="primary"):
             with parts.errors_shown(), st.spinner("Saving"):
-                outcome = save_to_crm(*acting(), stored.id, stored.revision)
+                outcome = save_to_crm(*acting(), stored.id, stored.finished_revision)
                 if outcome.saved:
                     st.rerun()
                 st.warning(parts.label(outcome.message))

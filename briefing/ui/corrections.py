@@ -2,11 +2,15 @@
 
 import streamlit as st
 
-from briefing.meeting import checked_meeting, typed_attendees
-from briefing.result import Briefing
-from briefing.saved.corrections import Correction, list_corrections, undo_correction
+from briefing.crm.lookup import get_account, suggest_accounts
+from briefing.errors import NotFound
+from briefing.meeting import MAX_NAME_CHARACTERS, checked_meeting, typed_attendees
+from briefing.result import Briefing, Choice
+from briefing.saved.corrections import Correction, list_corrections
 from briefing.service import edits, preparing
 from briefing.store.briefings import Stored
+from briefing.store.companies import CompanyIdentity
+from briefing.store.hiding import hideable
 from briefing.text import joined, shorten
 from briefing.ui import parts
 from briefing.ui.session import acting
@@ -14,13 +18,47 @@ from briefing.ui.session import acting
 GOAL_NOTICE = "This stays private. Only a few general words from it are searched for."
 
 
-def show_choices(briefing_id: str, briefing: Briefing) -> None:
-    for number, choice in enumerate(briefing.choices):
+def show_record(stored: Stored, briefing: Briefing) -> None:
+    """Name the CRM record that the briefing is from, and let its owner switch to another."""
+    workspace, user = acting()
+    try:
+        account = get_account(workspace, user, briefing.account_id)
+    except NotFound:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(f"CRM record: {parts.label(account.label)}", width="content")
+        if stored.owner_id == user.id and st.button("Switch", icon=":material/swap_horiz:", type="tertiary"):
+            _switch(stored, briefing)
+
+
+@st.dialog("Switch to another CRM record", width="medium")
+def _switch(stored: Stored, briefing: Briefing) -> None:
+    typed = st.text_input("Find an account", type="search", live=True, max_chars=MAX_NAME_CHARACTERS)
+    choices = briefing.choices
+    if typed:
+        choices = [
+            Choice(name=one.name, detail=joined(", ", one.industry, one.location), domain=one.domain, account_id=one.id)
+            for one in suggest_accounts(*acting(), typed, sample=briefing.meeting.sample)
+            if one.id != briefing.account_id
+        ]
+    if not choices:
+        st.caption("No other account has that name." if typed else "The CRM has no other record like this one.")
+    with parts.errors_shown():
+        _offer(stored.id, choices)
+
+
+def _offer(briefing_id: str, choices: list[Choice]) -> None:
+    for number, choice in enumerate(choices):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            if st.button(parts.label(choice.name), key=f"choice-{number}"):
-                preparing.choose_company(*acting(), briefing_id, choice)
-                st.rerun()
+            picked = st.button(parts.label(choice.name), key=f"choice-{choice.account_id or number}")
             parts.text(joined(" · ", choice.domain, choice.detail), quiet=True)
+        if picked:
+            preparing.choose_company(*acting(), briefing_id, choice)
+            st.rerun()
+
+
+def show_choices(briefing_id: str, briefing: Briefing) -> None:
+    _offer(briefing_id, briefing.choices)
     rejectable = briefing.status == "ambiguous" and any(
         choice.account_id or choice.domain for choice in briefing.choices
     )
@@ -29,13 +67,10 @@ def show_choices(briefing_id: str, briefing: Briefing) -> None:
         st.rerun()
 
 
-def show_corrections(corrections: list[Correction], briefing_id: str = "") -> None:
-    """With a briefing, undoing one prepares it again."""
+def show_corrections(corrections: list[Correction]) -> None:
     for correction in corrections:
         if parts.row_with_button(correction.describe(), "", "Undo", f"undo-{correction.id}"):
-            undo_correction(*acting(), correction.id)
-            if briefing_id:
-                preparing.redo_briefing(*acting(), briefing_id)
+            preparing.withdraw_correction(*acting(), correction.id)
             st.rerun()
 
 
@@ -69,10 +104,11 @@ def correct(stored: Stored, briefing: Briefing) -> None:
             form(stored, briefing)
     with meeting:
         meeting_form(stored, finished=True)
-    if made := list_corrections(*acting(), briefing.meeting.company, briefing.company):
+    company = CompanyIdentity.of(briefing)
+    if made := [one for one in list_corrections(*acting()) if one.is_about(company)]:
         st.caption("Your corrections, which later briefings remember")
         with parts.errors_shown():
-            show_corrections(made, stored.id)
+            show_corrections(made)
 
 
 def _person_form(stored: Stored, briefing: Briefing) -> None:
@@ -114,7 +150,7 @@ def _bullet_form(stored: Stored, briefing: Briefing) -> None:
             st.rerun()
     with st.form("hide", border=False):
         with st.container(height=300):
-            bullets = {bullet.id: bullet for bullet in edits.hideable(briefing)}
+            bullets = {bullet.id: bullet for bullet in hideable(briefing)}
             ticked = [
                 id_ for id_, bullet in bullets.items() if st.checkbox(parts.label(shorten(bullet.text, 160)), key=id_)
             ]

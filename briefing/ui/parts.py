@@ -119,8 +119,9 @@ def open_briefing(briefing_id: str) -> NoReturn:
 
 def briefing_links(summaries: Iterable[Summary]) -> None:
     def details(summary: Summary) -> str:
+        is_kept = summary.status and summary.state in ("failed", "cancelled")  # an earlier revision stands
         marks = (
-            _STATE_NAMES.get(summary.state) or _STATUS_NAMES.get(summary.status),
+            (not is_kept and _STATE_NAMES.get(summary.state)) or _STATUS_NAMES.get(summary.status),
             summary.sample and "sample",
             summary.shared and "shared with the team",
         )

@@ -1,10 +1,15 @@
+import datetime as dt
+
 import pytest
 
+from briefing.crm.lookup import get_account
+from briefing.crm.notes import save_note
 from briefing.errors import BadInput
 from briefing.meeting import Meeting
+from briefing.service import dispatch
 from briefing.service.briefings import get_briefing
 from briefing.service.crm_notes import note_preview, save_to_crm
-from briefing.service.preparing import redo_briefing, start_briefing
+from briefing.service.preparing import cancel_briefing, redo_briefing, start_briefing
 from briefing.users import LOCAL_USER
 from tests.fakes.connected import on
 from tests.fakes.crm import AWKWARD_NAME
@@ -25,3 +30,30 @@ def test_the_note_that_was_previewed_is_saved_and_only_once(connected, internet,
     [posted] = connected.fake.posted
     assert preview.text.strip() in posted
     assert note_preview(*acting, get_briefing(*this)).saved
+
+
+@on("salesforce")
+def test_a_later_revision_is_not_saved_until_it_is_sent(connected, internet, inline_jobs, monkeypatch):
+    acting = (connected.workspace, LOCAL_USER)
+    this = (*acting, start_briefing(*acting, Meeting(company=AWKWARD_NAME)))
+    save_to_crm(*this, seen_revision=1)
+    redo_briefing(*this, refresh=True)
+    assert not note_preview(*acting, get_briefing(*this)).saved
+    assert [save_to_crm(*this, seen_revision=2).status for _ in range(2)] == ["saved", "already_saved"]
+    assert len(connected.fake.posted) == 2
+    monkeypatch.setattr(dispatch, "enqueue", lambda *_: None)
+    redo_briefing(*this, refresh=True)
+    cancel_briefing(*this)
+    assert note_preview(*acting, get_briefing(*this)).saved
+
+
+@on("salesforce")
+def test_a_note_that_the_release_saved_counts_until_the_next_revision(connected, internet, inline_jobs):
+    workspace, _ = acting = (connected.workspace, LOCAL_USER)
+    this = (*acting, start_briefing(*acting, Meeting(company=AWKWARD_NAME)))
+    save_note(*acting, get_account(*acting, get_briefing(*this).briefing.account_id), this[2], "Title", "Text")
+    assert save_to_crm(*this, seen_revision=1).status == "already_saved"
+    later = workspace.now() + dt.timedelta(hours=1)
+    workspace.now = lambda: later
+    redo_briefing(*this)
+    assert not note_preview(*acting, get_briefing(*this)).saved

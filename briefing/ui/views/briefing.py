@@ -13,7 +13,7 @@ from briefing.store.briefings import Stored
 from briefing.ui import briefing_actions as actions
 from briefing.ui import parts
 from briefing.ui.chat import show_chat
-from briefing.ui.corrections import meeting_form, show_choices
+from briefing.ui.corrections import meeting_form, show_choices, show_record
 from briefing.ui.session import acting
 from briefing.ui.trace_view import show_progress, show_trace
 
@@ -43,32 +43,35 @@ def follow() -> None:
         show_progress(stored.steps)
         if stored.owner_id == user.id:
             st.button("Cancel", on_click=cancel_briefing, args=(workspace, user, briefing_id))
-    st.html(body_html(stored.briefing) if stored.briefing else tag("div", tag("p", WAITING, "quiet"), "briefing"))
+    draft = stored.briefing and stored.briefing.model_copy(update={"message": ""})
+    st.html(body_html(draft) if draft else tag("div", tag("p", WAITING, "quiet"), "briefing"))
 
 
 def show_finished(stored: Stored) -> None:
     briefing, mine = stored.briefing, stored.owner_id == user.id
-    status = briefing.status if briefing and stored.state == "done" else "stopped"
+    status = briefing.status if briefing and stored.is_whole else "stopped"
     show_header(stored)
     with st.container(), parts.errors_shown():
         if stored.shared:
             st.caption("Your team can read this briefing." if mine else "A colleague shared this briefing.")
-        if status == "stopped":
+        if stored.state != "done":
             show_stopped(stored, mine)
-        if briefing and briefing.status == "ready":
+        if briefing and status == "ready":
+            show_record(stored, briefing)
             actions.show_actions(stored, briefing)
     if not briefing:
         return
     st.html(body_html(briefing))
     if status == "ready":
         show_chat(stored)
-        if mine:
-            actions.show_notes(stored)
     elif status != "stopped" and mine:
-        show_choices(briefing_id, briefing)
+        with parts.errors_shown():
+            show_choices(briefing_id, briefing)
         if status == "ambiguous":
             st.caption("Or say more about the meeting:")
         meeting_form(stored)
+    if mine and (status in ("ready", "insufficient") or any(edit.kind == "note" for edit in stored.edits)):
+        actions.show_notes(stored)
     with st.expander("How this was made"):
         prompt = f"prompt version {briefing.prompt_version}" if briefing.prompt_version else "the default prompt"
         parts.text(f"Made with {prompt} and the {briefing.template} template.", quiet=True)
@@ -76,10 +79,14 @@ def show_finished(stored: Stored) -> None:
 
 
 def show_stopped(stored: Stored, mine: bool) -> None:
-    kept = " What was found before is below." if stored.briefing else ""
-    st.warning(parts.label((stored.error or "This briefing was cancelled.") + kept))
+    if stored.is_whole:
+        reason = f"It could not be prepared again. {stored.error}" if stored.error else "The new run was cancelled."
+        st.warning(parts.label(f"{reason} The briefing below is unchanged."))
+    else:
+        kept = " What was found before is below." if stored.briefing else ""
+        st.warning(parts.label((stored.error or "This briefing was cancelled.") + kept))
     if mine and st.button("Prepare it again", type="primary"):
-        redo_briefing(workspace, user, briefing_id)
+        redo_briefing(workspace, user, briefing_id, refresh=stored.meeting.refresh)
         st.rerun()
 
 

@@ -20,7 +20,7 @@ st.title("History", anchor=False)
 query = st.text_input(
     "Search your briefings",
     type="search",
-    placeholder="Company, person or any word in a briefing",
+    placeholder="Company, person or any word in a briefing or your notes",
     live=True,
     on_change=turn_to,
     args=(0,),
@@ -37,5 +37,6 @@ if page or len(found) > PAGE_SIZE:
         st.button("Older", disabled=len(found) <= PAGE_SIZE, on_click=turn_to, args=(page + 1,))
 
 if corrections := list_corrections(workspace, user):
-    with st.expander(f"Your corrections ({len(corrections)})"):
+    with st.expander(f"Your corrections ({len(corrections)})"), parts.errors_shown():
+        st.caption("Undo prepares the briefings that used the correction again.")
         show_corrections(corrections)
