@@ -321,9 +321,7 @@ class _Run:
             company=company.name,
             domain=company.domains[0] if company.domains else "",
             account_id=match.account.id if match.account else "",
-            account_reason=f"This is {match.account.label}. {match.reason}"
-            if match.account and match.candidates
-            else "",
+            account_reason=match.reason if match.account and match.candidates else "",
             prepared_at=self.workspace.now(),
             prompt_version=self.prompt.version,
             template=self.prompt.template(self.meeting.template).name,

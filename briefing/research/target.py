@@ -122,7 +122,8 @@ def _without(match: Match, wrong_ids: set[str], company: str) -> Match:
         return Match(None, f"{company} is not in the CRM: you ruled out {match.account.label}.")
     if match.candidates and not (match.account or others):
         return Match(None, f"{company} is not in the CRM.")
-    return Match(match.account, match.reason, others)
+    named = f"This is {match.account.label}." if match.account and others else ""
+    return Match(match.account, joined(" ", named, match.reason), others)
 
 
 def trading_name(name: str) -> str:

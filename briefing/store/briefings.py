@@ -26,7 +26,7 @@ from briefing.text import words
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
-UNFINISHED = "This briefing is unfinished: parts are missing, and what is here may be incomplete."
+UNFINISHED = "This briefing is unfinished, so parts of it are missing."
 _STEPS = TypeAdapter(list[Annotated[Step, Field(discriminator="type")]])
 
 
@@ -124,6 +124,8 @@ def record(
         if not db.execute(update(briefings).where(current).values(state=state, **summary)).rowcount:
             return False
         this = (revisions.c.briefing_id == briefing_id) & (revisions.c.number == revision)
+        if state in ("failed", "cancelled"):  # it refreshed nothing, so later revisions compare as they did before
+            columns["refresh"] = False
         db.execute(update(revisions).where(this).values(columns))
         # Under the briefing's lock, so that an erasure either is seen here or finds what was saved.
         if people := read_people(db):

@@ -81,7 +81,7 @@ def _moments_told_by(briefing: Briefing, bullets: Sequence[Bullet]) -> Iterator[
         facts = (one for one in hideable(briefing) if one.kind == "fact")
         citing = [one for one in facts if any(_is_record_of(source, moment) for source in _cited(briefing, one))]
         ours = [one for one in citing if one in bullets]
-        if ours and (ours == citing or any(_share_in(moment.text, one.text) >= ALIKE for one in ours)):
+        if ours and (ours == citing or any(_share_in(moment.text, one.text) >= NEARLY_THE_SAME for one in ours)):
             yield moment
 
 

@@ -32,9 +32,7 @@ def show_actions(stored: Stored, briefing: Briefing) -> None:
 
 def _owner_actions(stored: Stored, briefing: Briefing) -> None:
     workspace, user = acting()
-    if st.button("Refresh", icon=":material/refresh:", help="Research again, reusing nothing."):
-        redo_briefing(workspace, user, stored.id, refresh=True)
-        st.rerun()
+    refresh = st.button("Refresh", icon=":material/refresh:", help="Research again, reusing nothing.")
     if st.button("Correct", icon=":material/edit:"):
         correct(stored, briefing)
     if has_accounts(workspace):
@@ -50,6 +48,9 @@ def _owner_actions(stored: Stored, briefing: Briefing) -> None:
         "Saved to CRM" if note.saved else "Save to CRM", icon=":material/upload:", disabled=note.saved
     ):
         _save_note(stored)
+    if refresh:  # last, so that a refusal leaves the other buttons in place
+        redo_briefing(workspace, user, stored.id, refresh=True)
+        st.rerun()
 
 
 def delete_button(briefing_id: str) -> None:

@@ -49,6 +49,15 @@ def test_a_refresh_while_the_model_refuses_keeps_the_briefing(world):
     assert (kept.finished_revision, kept.error.startswith("The model failed")) == (1, True)
 
 
+def test_a_failed_refresh_does_not_become_last_time(world):
+    this = start(world, "Ann Lee")
+    world.internet.search_failure = REFUSED
+    preparing.redo_briefing(*this, refresh=True)
+    preparing.correct_title(*this, 0, "Finance Chief")
+    assert "Finance Chief" in shown(get_briefing(*this).briefing)
+    assert "Since last time" not in shown(get_briefing(*this).briefing)
+
+
 def test_a_refresh_that_finds_nothing_keeps_the_briefing(world):
     this = start(world)
     world.internet.sites.clear()
