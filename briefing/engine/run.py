@@ -225,6 +225,7 @@ class _Run:
             chosen = replace(self.target, domains=self.found.company.domains or (found.choices[0].domain,))
             found = await asyncio.to_thread(settle, chosen, *arguments)
         self.found = self.found if found.choices and final else found
+        self.target = self.attendees.target = self.target.found_as(self.found.company)
 
     async def _take_in_web(self) -> list[Document]:
         """Gives the documents that are new."""
