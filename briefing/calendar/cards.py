@@ -67,10 +67,9 @@ def card_for(workspace: Workspace, user: User, plan: Plan, party: Party | None) 
         return Card(plan, party, plan.attendees(party))
     stored = as_read_by(workspace, user, stored)
     people = attendees_now(workspace, user, plan, party, stored)
-    is_whole = stored.state == "done" or (not stored.active and store.last_finished(workspace, stored.id, "body"))
     # Once a meeting is over, its briefing is the record of what the rep knew.
     outdated = plan.event.end > workspace.now() and is_outdated(plan, stored, people)
-    return Card(plan, party, people, stored, stored.briefing if is_whole else None, outdated)
+    return Card(plan, party, people, stored, stored.briefing if stored.is_whole else None, outdated)
 
 
 def top_lines(briefing: Briefing | None) -> list[Bullet]:

@@ -8,7 +8,9 @@ from briefing.bulk.reading import read_list
 from briefing.bulk.service import bulk_zip, estimate, list_progress, start_list, stop_list
 from briefing.calendar.schedule import tick
 from briefing.errors import BadInput, NotFound
+from briefing.service.preparing import redo_briefing
 from briefing.users import LOCAL_USER, User
+from tests.fakes.internet import serper_error
 
 LIST = b"""Company,Name,Email
 Ostrava Kilns,Ann Lee,ann@ostravakilns.example
@@ -109,6 +111,17 @@ def test_a_list_is_priced_prepared_within_the_cap_and_zipped(world, runs):
     assert second == "2-tile-works-briefing-2027-01-12.md"
     with pytest.raises(NotFound):
         bulk_zip(workspace, User("bo", "Bo", "admin"), list_id)
+
+
+def test_a_failed_refresh_leaves_a_lists_briefing_ready_and_in_its_zip(world, runs):
+    acting = (world.workspace, LOCAL_USER)
+    list_id = start_list(*acting, "Expo", read_list(LIST, "list.csv"))
+    before = list_progress(*acting, list_id).entries
+    world.internet.search_failure = serper_error(400, "Not enough credits")
+    redo_briefing(*acting, before[0].briefing_id, refresh=True)
+    assert list_progress(*acting, list_id).entries == before
+    with zipfile.ZipFile(io.BytesIO(bulk_zip(*acting, list_id).content)) as archive:
+        assert b"Head of Procurement" in archive.read(archive.namelist()[0])
 
 
 def test_a_stopped_list_starts_nothing_more(any_workspace):
