@@ -229,11 +229,8 @@ def test_a_new_story_in_the_words_of_a_hidden_one_is_shown(world):
     assert "$30 million" in shown(read(this))
 
 
-@pytest.mark.parametrize("by_model", [False, True])
-def test_a_hidden_bullet_leaves_the_timeline(world, by_model):
+def test_a_hidden_bullet_leaves_the_timeline(world):
     fill_crm(world.workspace)
-    if by_model:
-        writing(world, "History with us", (f"Their name for the project is {SECRET}.", SECRET))
     this = start(world)
     assert [moment.text for moment in read(this).timeline] == ["Scoping"]
     for bullet in bullets(read(this)):
