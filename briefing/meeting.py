@@ -8,11 +8,12 @@ from pydantic import BaseModel, ConfigDict
 
 from briefing.errors import BadInput
 from briefing.text import shorten
+from briefing.text.attendee_lists import distinct_people, people_in
 from briefing.text.domains import domain_of, is_free_mail, label_of
-from briefing.text.names import split_attendees
 
 MAX_ATTENDEES = 25
 MAX_NAME_CHARACTERS = 200
+MAX_LIST_CHARACTERS = 2 * MAX_ATTENDEES * MAX_NAME_CHARACTERS
 MAX_GOAL_CHARACTERS = 4_000
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _HOST = re.compile(r"[\w-]+(\.[a-z]{2,})+")
@@ -47,7 +48,7 @@ def checked_meeting(
     company = _line(company, "The company name")
     if not any(map(str.isalnum, company)):
         raise BadInput("Type the company's name.")
-    people = [name for typed in attendees if (name := _line(typed, "An attendee's name"))]
+    people = distinct_people([name for typed in attendees if (name := _line(typed, "An attendee's name"))])
     if len(people) > MAX_ATTENDEES:
         raise BadInput(f"A briefing covers up to {MAX_ATTENDEES} attendees, and this has {len(people)}.")
     if odd := next((name for name in people if not any(map(str.isalpha, name))), None):
@@ -69,9 +70,9 @@ def name_from(domain: str) -> str:
 
 def typed_attendees(text: str) -> list[str]:
     """A typed or pasted list, as one string for each person."""
-    if len(text) > (limit := 2 * MAX_ATTENDEES * MAX_NAME_CHARACTERS):
-        raise BadInput(f"The list of attendees has {len(text):,} characters; the limit is {limit:,}.")
-    return split_attendees(text)
+    if len(text) > MAX_LIST_CHARACTERS:
+        raise BadInput(f"The list of attendees has {len(text):,} characters; the limit is {MAX_LIST_CHARACTERS:,}.")
+    return people_in(_INVISIBLE.sub("", text))
 
 
 def checked_domain(typed: str) -> str:

@@ -42,6 +42,16 @@ if (!window.briefingAgent) {
     }
   });
 
+  // The Prepare page is no Streamlit form, because it answers while the rep types. So Enter has to press its button.
+  document.addEventListener("keydown", (event) => {
+    const button = document.querySelector(".st-key-prepare button");
+    const field = event.target.closest?.(':is([class*="st-key-company-"], [class*="st-key-website-"]) input')
+      ?? ((event.ctrlKey || event.metaKey) && event.target.closest?.(':is([class*="st-key-attendees-"], [class*="st-key-goal-"]) textarea'));
+    if (event.key !== "Enter" || event.isComposing || event.repeat || !button || !field) return;
+    button.focus(); // leaving the field sends its text
+    setTimeout(() => button.click());
+  }, true);
+
   // A briefing is drawn anew as it grows. The citation that was open, and the one in focus, are found again.
   let open, focused;
   const twin = (passage) => [...document.querySelectorAll(".passage")].find((one) => one.textContent === passage.textContent);

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from briefing.crm.history import History
 from briefing.crm.lookup import is_attendee
 from briefing.documents import Document, Passage
+from briefing.people.corrected import for_outsiders, overruled_title, rejected
 from briefing.people.reading import is_same_job, read_roles
 from briefing.people.sightings import Sighting
 from briefing.people.verdict import Finding, Known, assess, full_name
@@ -28,19 +29,30 @@ LATEST_RECORDS = 300
 class Attendees:
     target: Target
     today: dt.date
-    history: History | None = None
     attached: Sequence[Page] = ()
     _read: dict[Attendee, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
     _same_job: dict[tuple[str, str], bool | None] = field(default_factory=dict)
     _shown: set[str] = field(default_factory=set)
 
+    def __post_init__(self) -> None:
+        self._known = {attendee: Known() for attendee in self.target.attendees}
+
+    def link(self, history: History) -> None:
+        """Find each one's CRM contact. A name and an address that turn out to be one contact's are one attendee."""
+        people: dict[Passage | Attendee, tuple[Attendee, Known]] = {}
+        for attendee in self.target.attendees:
+            known = _in_crm(attendee, history)
+            is_contact = known.contact and attendee.email in ("", known.contact.email.lower())
+            people.setdefault((is_contact and known.contact_passage) or attendee, (attendee, known))
+        self._known = dict(people.values())
+
     def names(self, found: Settled | None = None) -> tuple[str, ...]:
         company, pages = (found.company, found.pages) if found else (Company(self.target.name), ())
-        return tuple(full_name(one, company, pages, self._known(one).contact) for one in self.target.attendees)
+        return tuple(full_name(one, company, pages, known.contact) for one, known in self._known.items())
 
     def findings(self, found: Settled) -> tuple[list[Finding], list[Finding]]:
         """By all that we know, and by the web alone."""
-        pairs = [self._findings(attendee, found) for attendee in self.target.attendees]
+        pairs = [self._findings(attendee, found) for attendee in self._known]
         return [ours for ours, _ in pairs], [public for _, public in pairs]
 
     async def read_records(self, checker: Checker, documents: Sequence[Document]) -> None:
@@ -73,38 +85,48 @@ class Attendees:
         self, checker: Checker, company: Company, names: Sequence[str], documents: Sequence[Document]
     ) -> None:
         read = await read_roles(checker, company, names, documents)
-        for attendee, name in zip(self.target.attendees, names, strict=True):
+        for attendee, name in zip(self._known, names, strict=True):
             self._read[attendee] += read[name]
 
     def _findings(self, attendee: Attendee, found: Settled) -> tuple[Finding, Finding]:
-        known, company, hits = self._known(attendee), found.company, found.hits
+        """The corrections are looked up last, because they bear the name on the card and not the one that was typed."""
+        by_web, ours = self._assessed(attendee, found, self._known[attendee])
+        title, is_rejected = self._corrected(attendee.name, ours.name)
+        if is_rejected:
+            ours = rejected(ours, attendee, found.company, title)
+        elif title:
+            _, ours = self._assessed(attendee, found, replace(self._known[attendee], title=title))
+            ours = replace(ours, overruled_title=overruled_title(by_web, title))
+        return ours, for_outsiders(by_web, ours, title)
+
+    def _assessed(self, attendee: Attendee, found: Settled, known: Known) -> tuple[Finding, Finding]:
+        """By the web alone, and by all that we know."""
+        company, hits = found.company, found.hits
         read = sorted(self._read[attendee], key=lambda sighting: sighting.passage.private)
-        by_web, on_web = Known(rejected_urls=known.rejected_urls), [one for one in read if not one.passage.private]
-        public = assess(attendee, company, found.pages, hits, by_web, self.today, on_web)
-        if known == by_web and read == on_web and not self.attached:
-            return public, public
+        on_web = [one for one in read if not one.passage.private]
+        by_web = assess(attendee, company, found.pages, hits, Known(), self.today, on_web)
+        if known == Known() and read == on_web and not self.attached:
+            return by_web, by_web
         arguments = (attendee, company, [*found.pages, *self.attached], hits, known, self.today, read)
         ours = assess(*arguments)
         if (same_job := self._same_job.get((ours.crm_title, ours.title))) is not None:
             ours = assess(*arguments, same_job)
-        return _with_private_files(ours), public
+        return by_web, _with_private_files(ours)
 
-    def _known(self, attendee: Attendee) -> Known:
-        corrections = [one for one in self.target.corrections if one.person and same_person(one.person, attendee.name)]
-        rejections = [one.wrong_urls for one in corrections if one.kind == "not_person"]
-        contacts = self.history.contacts if self.history and () not in rejections else []
-        fitting = [entry for entry in contacts if is_attendee(attendee, entry[0].name, entry[0].email)]
-        by_address = [entry for entry in fitting if attendee.email and entry[0].email.lower() == attendee.email]
-        fitting = by_address or fitting
-        # "J. Okoro" may fit both Jane and John. Two records of one person are no such doubt.
-        one_person = all(same_person(entry[0].name, fitting[0][0].name) for entry in fitting[1:])
-        contact, passage = fitting[0] if fitting and one_person else (None, None)
-        return Known(
-            contact=contact,
-            contact_passage=passage,
-            title=next((one.title for one in corrections if one.kind == "title"), ""),
-            rejected_urls=frozenset(url for urls in rejections for url in urls),
-        )
+    def _corrected(self, *names: str) -> tuple[str, bool]:
+        """The rep's title, and whether they said "not this person". A title from before that was the other one's."""
+        theirs = [one for one in self.target.corrections if any(same_person(one.person, name) for name in names)]
+        latest = next(iter(theirs), None)
+        return latest.title if latest else "", any(one.kind == "not_person" for one in theirs)
+
+
+def _in_crm(attendee: Attendee, history: History) -> Known:
+    fitting = [entry for entry in history.contacts if is_attendee(attendee, entry[0].name, entry[0].email)]
+    by_address = [entry for entry in fitting if attendee.email and entry[0].email.lower() == attendee.email]
+    fitting = by_address or fitting
+    # "J. Okoro" may fit both Jane and John. Two records of one person are no such doubt.
+    one_person = all(same_person(entry[0].name, fitting[0][0].name) for entry in fitting[1:])
+    return Known(*fitting[0]) if fitting and one_person else Known()
 
 
 def _with_private_files(person: Finding) -> Finding:

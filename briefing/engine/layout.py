@@ -11,7 +11,7 @@ from briefing.result import Section
 from briefing.sections import section_for
 from briefing.sections.base import Assignment, Line, Written
 from briefing.sections.since import Changes
-from briefing.text import overlap, spell_date
+from briefing.text import overlap
 
 MAX_WORDS = 1_100
 GLANCE_LINES = 5
@@ -64,8 +64,8 @@ class Layout:
         self._lines = {key: [_trimmed(line, edits) for line in lines] for key, lines in self._lines.items()}
         self._shorten([edits.trims.get(text, text) for text in edits.cuts])
         if self._changes:
-            since = f"No new people, titles, deal moves or stories since {spell_date(self._changes.since)}."
-            notes = {**notes, "since": since}
+            notes = {**notes, "since": self._changes.note("since" in had_lines)}
+            had_lines.discard("since")  # what could not be compared is said beside any changes
         sections = []
         for spec in self._specs:
             bullets = [

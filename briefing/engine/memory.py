@@ -67,12 +67,14 @@ class Memory:
         return self._last_evidence(theirs), self._notes(theirs)
 
     def _last_evidence(self, theirs: ColumnElement[bool]) -> Evidence | None:
-        """Refresh compares with the revision before it. A correction goes on comparing with the same as before."""
+        """Refresh compares with the revision before it. Otherwise it is the last one from before this briefing."""
         own = revisions.c.briefing_id == self.briefing_id
         with self.workspace.db.connect() as db:
             refreshed = db.scalar(select(func.max(revisions.c.number)).where(own, revisions.c.refresh)) or 0
             query = select(revisions.c.evidence).join(briefings).where(theirs, revisions.c.evidence.is_not(None))
-            query = query.where(~own | (revisions.c.number < refreshed))
+            begun = db.scalar(select(briefings.c.created_at).where(briefings.c.id == self.briefing_id))
+            earlier = ~own & (revisions.c.finished_at <= (begun or self.workspace.now()))
+            query = query.where(earlier | (own & (revisions.c.number < refreshed)))
             packed = db.scalar(query.order_by(revisions.c.finished_at.desc(), revisions.c.number.desc()).limit(1))
         return unpack(packed) if packed else None
 

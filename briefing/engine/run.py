@@ -39,6 +39,7 @@ from briefing.result import Briefing, Choice
 from briefing.sample import SampleWeb, load_sample, with_sample_seller
 from briefing.saved.documents import document_pages
 from briefing.saved.prompts import prompt_in_use
+from briefing.saved.zones import zone_of
 from briefing.sections.base import Assignment
 from briefing.sections.since import changes_between
 from briefing.settings import Settings
@@ -79,7 +80,7 @@ class _Run:
         self.opening = Opening(self.research, target, self.prompt.offer, settings.page_seconds / 2)
         self.model = Model(settings, cache, trace, meeting.background) if settings.has_model else None
         self.memory = Memory(workspace, user, briefing_id, meeting.sample)
-        self.viewer = Viewer.of(workspace, user)
+        self.viewer, self.zone = Viewer.of(workspace, user), zone_of(workspace, user)
         self.attendees = Attendees(target, self.today)
         self.assignment = Assignment.of(meeting, self.prompt, self.attendees.names())
         self.writers: Writers | None = None
@@ -153,7 +154,9 @@ class _Run:
                 self.gaps.append(problem)
             elif account.external_ids:
                 self.evidence = replace(self.evidence, history=await asyncio.to_thread(account_history, *arguments))
-            self.attendees.history = self.evidence.history
+            self.evidence = replace(self.evidence, account_id=account.id, crm_failed=bool(problem))
+        if self.evidence.history:
+            await asyncio.to_thread(self.attendees.link, self.evidence.history)
         self.assignment = replace(self.assignment, attendees=self.attendees.names())
         if self.model:
             budget, system = self.settings.budget_tokens, self.prompt.system
@@ -277,8 +280,7 @@ class _Run:
         return list(map(Document.of, dict.fromkeys(tools.received)))
 
     def _material(self) -> Material:
-        changes = changes_between(self.earlier, self.evidence) if self.earlier else None
-        return Material(self.assignment, self.evidence, self.writers.written if self.writers else {}, changes=changes)
+        return Material(self.assignment, self.evidence, self.writers.written if self.writers else {})
 
     def _show_draft(self) -> None:
         self.trace.emit(Drafted(self._ready(self._material())))
@@ -303,7 +305,10 @@ class _Run:
                 self._headed(status="insufficient", message=message, attendees=people_of(evidence), gaps=missing)
             )
         missing = list(dict.fromkeys([*public_gaps, *(writers.gaps[True] if writers else ()), *ours, *failures]))
-        material = replace(self._material(), notes=gaps.empty_section_notes(research, target), gaps=missing)
+        # A draft has no comparison, because what has not arrived yet would look like a change.
+        changes = await asyncio.to_thread(changes_between, self.earlier, evidence) if self.earlier else None
+        notes = gaps.empty_section_notes(research, target)
+        material = replace(self._material(), notes=notes, gaps=missing, changes=changes)
         material = await material.edited(writers)
         briefing = self._ready(material)
         if not writers:  # with a model, only what it was shown is stored
@@ -321,7 +326,7 @@ class _Run:
             domain=company.domains[0] if company.domains else "",
             account_id=match.account.id if match.account else "",
             account_reason=match.reason if match.account and match.candidates else "",
-            prepared_at=self.workspace.now(),
+            prepared_at=self.workspace.now().astimezone(self.zone),
             prompt_version=self.prompt.version,
             template=self.prompt.template(self.meeting.template).name,
             usage=self.trace.usage(),

@@ -244,27 +244,6 @@ def looks_like_name(text: str) -> bool:
     return all(plain) or (is_given_name(parts[0]) and any(plain) and not any(is_role(fold(part)) for part in parts))
 
 
-def fits_mailbox(mailbox: str, name: str) -> bool:
-    """Whether an address or a profile's handle is made from this name: ann.lee, alee, ann, lee-ann-4b1."""
-    keys = name_keys(name)
-    handle = "".join(name_key(part) for part in re.findall(r"[^\W\d_]+", re.sub(r"-\w*\d\w*$", "", mailbox)))
-    if len(keys) < 2 or not handle:
-        return False
-    given, surnames = keys[0], {*keys[1:], "".join(keys[1:])}
-    forms = {given} | {
-        form
-        for s in surnames
-        if len(s) > 1
-        for form in (s, given + s, given[0] + s, s + given, s + given[0], given + s[0])
-    }
-    if name_key(handle) in map(name_key, forms):
-        return True
-    return any(
-        handle.endswith(s) and len(handle) > len(s) > 1 and same_given_name(handle.removesuffix(s), given)
-        for s in surnames
-    )
-
-
 def names_in(texts: Iterable[str]) -> list[str]:
     """Each pair of words that could be a person's name."""
     pairs = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import unquote
 
-from briefing.documents import Fact, Passage
-from briefing.people.mentions import Name, fits_mailbox, names_in
+from briefing.documents import Fact, Kind, Passage
+from briefing.people.mentions import Name, names_in
 from briefing.people.pages import PageReader, is_own
 from briefing.people.records import add_records, is_profile, read_profile
 from briefing.people.sightings import Sighting, Source
@@ -16,7 +16,7 @@ from briefing.people.timeline import TWO_YEARS, Timeline
 from briefing.text import fold, joined
 from briefing.text.companies import Company, stem_of
 from briefing.text.domains import domain_of, is_free_mail, label_of, path_of
-from briefing.text.names import EMAIL, Attendee, name_keys, same_person
+from briefing.text.names import EMAIL, Attendee, fits_mailbox, name_keys, same_person
 from briefing.text.sensitive import is_instruction, is_personal
 from briefing.text.titles import is_vague, may_be_reworded, same_title
 from tools.crm.records import Contact
@@ -40,8 +40,6 @@ class Known:
     contact_passage: Passage | None = None
     title: str = ""
     """The rep's correction, which wins."""
-    rejected_urls: frozenset[str] = frozenset()
-    """Pages and profiles of which the rep said "not this person"."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,19 @@ class Finding:
     """The addresses that are taken to be about this person."""
     crm_title: str = ""
     """The CRM's title, if the one shown is a newer source's and differs from it."""
+    rejected: bool = False
+    """The rep said that the sources on this name are about somebody else."""
+    overruled_title: str = ""
+    """The web's title, if the rep has corrected it."""
+
+    @property
+    def kind(self) -> Kind:
+        """Of a line that says who this is."""
+        return "fact" if self.proof else "suggestion"
+
+    def with_reps_title(self, title: str) -> "Finding":
+        told = Passage(f"{self.name}: {title}", title="Your correction", origin="rep")
+        return replace(self, status="confirmed", title=title, proof=(told,))
 
 
 def seen_in_public(finding: Finding) -> bool:
@@ -82,9 +93,8 @@ def assess(
     same_job: bool | None = None,
 ) -> Finding:
     """`read` holds a model's checked sightings. `same_job` is its word on whether `crm_title` means the title shown."""
-    pages = sorted((page for page in pages if page.url not in known.rejected_urls), key=lambda page: page.url)
-    hits = sorted((hit for hit in hits if hit.url not in known.rejected_urls), key=lambda hit: (hit.url, hit.title))
-    read = [sighting for sighting in read if sighting.passage.url not in known.rejected_urls]
+    pages = sorted(pages, key=lambda page: page.url)
+    hits = sorted(hits, key=lambda hit: (hit.url, hit.title))
     company = _with_short_name(company)
     name = Name(full_name(attendee, company, pages, known.contact))
     named = _sources(name, company, pages, hits)
@@ -181,8 +191,7 @@ def _verdict(finding: Finding, timeline: Timeline, company: Company, known: Know
     contact, held, hint = known.contact, timeline.held, timeline.hint
     crm = tuple(filter(None, [known.contact_passage]))
     if known.title:
-        told = Passage(f"{finding.name}: {known.title}", title="Your correction", origin="rep")
-        return replace(finding, status="confirmed", title=known.title, proof=(told,))
+        return finding.with_reps_title(known.title)
     edited = (contact and contact.updated) or timeline.today - _UNDATED_CONTACT
     if timeline.departures:
         if not (contact and _outlives(contact, timeline.departures[0])):
@@ -282,8 +291,7 @@ def _with_contact_details(
     if finding.status == "left":
         return replace(finding, email=attendee.email)
     contact = known.contact or Contact(name="")
-    linkedin = "" if contact.linkedin in known.rejected_urls else contact.linkedin
-    details = {"email": attendee.email or contact.email, "phone": contact.phone, "linkedin": linkedin}
+    details = {"email": attendee.email or contact.email, "phone": contact.phone, "linkedin": contact.linkedin}
     proof = [*finding.proof, *filter(None, [known.contact_passage if any(details.values()) else None])]
     for source in sources if finding.status != "not_found" else ():
         personal = {passage for url, passage in source.links if _detail(url, finding.name, company)[0] == "email"}
@@ -291,7 +299,7 @@ def _with_contact_details(
             kind, value = ("linkedin", url) if source.kind == "profile" else _detail(url, finding.name, company)
             if url.startswith("tel:") and company.owns(source.url) and passage in personal:
                 kind, value = "phone", unquote(url[4:])
-            if kind and not details[kind] and value not in known.rejected_urls:
+            if kind and not details[kind]:
                 details[kind] = value
                 proof.append(passage)
     email, phone, linkedin = details.values()

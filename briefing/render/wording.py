@@ -1,5 +1,6 @@
 """Lines that every format of a briefing shares."""
 
+import datetime as dt
 from collections.abc import Sequence
 
 from briefing.result import Briefing, Bullet, Source
@@ -17,7 +18,8 @@ def heading(briefing: Briefing) -> str:
 
 def byline(briefing: Briefing) -> str:
     at, goal = briefing.prepared_at, briefing.meeting.goal
-    parts = (briefing.domain, f"prepared {at.day} {at:%b %Y, %H:%M}", goal and f"goal: {shorten(goal, 160)}")
+    zone = dt.timezone(at.utcoffset() or dt.timedelta())  # a stored time keeps its offset, and not its zone's name
+    parts = (briefing.domain, f"prepared {at.day} {at:%b %Y, %H:%M} {zone}", goal and f"goal: {shorten(goal, 160)}")
     return joined(" · ", *parts)
 
 

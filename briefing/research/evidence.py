@@ -24,6 +24,11 @@ class Evidence:
     """What the rep wrote after earlier meetings, newest first."""
     notes_withheld: bool = False
     """No model may see the text of notes and emails, so the documents lack it."""
+    account_id: str = ""
+    search_failed: bool = False
+    """Wholly or in part, so what is not here may still be on the web."""
+    crm_failed: bool = False
+    """The CRM service could not be read in full, so `history` may be out of date."""
 
     @property
     def is_empty(self) -> bool:

@@ -69,12 +69,16 @@ def with_doubts(evidence: Evidence, research: Research) -> Evidence:
 
     def doubted(people: Sequence[Finding]) -> list[Finding]:
         return [
-            replace(one, note=_ADVICE.sub(UNSEARCHED, one.note)) if one.status == "not_found" else one for one in people
+            replace(one, note=_ADVICE.sub(UNSEARCHED, one.note))
+            if one.status == "not_found" and not one.rejected
+            else one
+            for one in people
         ]
 
     if not research.gaps:
         return evidence
-    return replace(evidence, people=doubted(evidence.people), public_people=doubted(evidence.public_people))
+    people, public_people = doubted(evidence.people), doubted(evidence.public_people)
+    return replace(evidence, people=people, public_people=public_people, search_failed=True)
 
 
 def empty_section_notes(research: Research, target: Target) -> dict[str, str]:

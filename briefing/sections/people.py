@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from briefing.documents import Fact, Kind
+from briefing.documents import Fact
 from briefing.people.excerpts import around_names, is_named
 from briefing.people.verdict import Finding
 from briefing.research.evidence import Evidence
 from briefing.sections.base import Assignment, Job, Line, Section, Written, job_text, with_age
-from briefing.text import joined
+from briefing.text import joined, words
 from briefing.text.names import name_keys, same_person
 
 PARTS = ("Decides", "Signs", "Champion", "Recommends", "Evaluates", "Negotiates", "Blocks", "Uses it")
@@ -26,8 +26,8 @@ class People(Section):
     def jobs(self, assignment: Assignment, today: dt.date) -> list[Job]:
         if not (names := assignment.attendees):
             return []
-        words = max(FEWEST_WORDS * len(names), min(ALL_WORDS, PERSON_WORDS * len(names)))
-        job = Job("", self.spec.title, "", "private", words, parse=partial(_attributed, names))
+        length = max(FEWEST_WORDS * len(names), min(ALL_WORDS, PERSON_WORDS * len(names)))
+        job = Job("", self.spec.title, "", "private", length, parse=partial(_attributed, names))
         private = job_text("people", "private").replace("$parts", ", ".join(PARTS))
         characters = min(PERSON_CHARACTERS, ALL_CHARACTERS // len(names))
         return [
@@ -35,7 +35,7 @@ class People(Section):
                 job,
                 name="people",
                 instruction=f"{self.spec.instruction}\n{private}",
-                words=words * 5 // 4,
+                words=length * 5 // 4,
                 form="- Name (Part): text [s1]",
             ),
             replace(
@@ -43,7 +43,7 @@ class People(Section):
                 name="backgrounds",
                 instruction=f"{self.spec.instruction}\n{job_text('people', 'public')}",
                 access="public",
-                words=words * 3 // 4,
+                words=length * 3 // 4,
                 form="- Name: text [s1]",
                 select=partial(around_names, names, characters=characters),
             ),
@@ -58,6 +58,7 @@ class People(Section):
                 card += _lines_on(name, person, public, evidence.day)
             if not (public and public.judged):
                 card += map(Line, person.background)
+            card = [line for line in card if not _is_corrected(line, person)]
             lines += [replace(line, attendee=index) for line in (_headline(person), *card)]
         return lines
 
@@ -100,10 +101,15 @@ def _lines_on(name: str, person: Finding, result: Written | None, today: dt.date
             yield Line(with_age(line, today), True, result.private)
 
 
+def _is_corrected(line: Line, person: Finding) -> bool:
+    """It is about somebody whom the rep ruled out, or it repeats a title that they put right."""
+    title, text = (" ".join(words(one)) for one in (person.overruled_title, line.fact.text))
+    return person.rejected or bool(title and f" {title} " in f" {text} ")
+
+
 def _headline(person: Finding) -> Line:
     if person.status != "confirmed":
-        kind: Kind = "fact" if person.proof else "suggestion"
-        return Line(Fact(person.note, person.proof, person.name, kind=kind), fixed=True)
+        return Line(Fact(person.note, person.proof, person.name, kind=person.kind), fixed=True)
     title = person.title and person.title + (f" (as of {person.as_of})" if person.as_of else "")
     text = joined(" · ", title or "title not found", person.email, person.phone)
     return Line(Fact(text, person.proof, person.name), fixed=True, joint=", ")

@@ -1,15 +1,22 @@
-"""What is different since the last briefing on this account. It compares evidence, so rewording is no change."""
+"""What has changed in the world since the last briefing on this company, and what could not be compared.
+
+A card also differs when a source fails or the rep corrects it, so a change counts only where a source is new or has
+itself changed.
+"""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from briefing.crm import wording
 from briefing.crm.history import History
-from briefing.documents import Document, Fact
+from briefing.documents import Document, Fact, Passage
+from briefing.people.verdict import Finding, seen_in_public
 from briefing.research.evidence import Evidence
-from briefing.text import joined, overlap, shorten, spell_date
-from briefing.text.names import same_person
+from briefing.text import counted, joined, overlap, shorten, spell_date, words
+from briefing.text.attendee_lists import may_be_one
+from briefing.text.names import Attendee, same_person
 from briefing.text.titles import same_title
 from tools.crm.records import Deal
 
@@ -21,48 +28,151 @@ DATE_SLACK = dt.timedelta(days=7)
 
 @dataclass(frozen=True)
 class Changes:
-    since: dt.date
     facts: tuple[Fact, ...]
     stories: frozenset[str]
     """The addresses of the stories that are new."""
+    unchanged: str
+    """What to say if there is no line to show."""
+    uncompared: str
+
+    def note(self, has_lines: bool) -> str:
+        return joined(" ", not has_lines and self.unchanged, self.uncompared)
 
 
-def changes_between(old: Evidence, new: Evidence) -> Changes:
-    facts = list(_people(old, new))
-    if old.history and new.history:
-        facts += list(_deals(old.history, new.history, new.company.name))[:MOST_OF_A_KIND]
-        facts += list(_contacts(old.history, new))[:MOST_OF_A_KIND]
-    known = [document for document in old.documents if document.url and document.date]
-    fresh = (one for one in new.documents if one.url and one.date and one.date >= old.day - DATE_SLACK)
-    stories = (story for story in fresh if not any(_same_story(story, other) for other in known))
-    return Changes(old.day, tuple(facts), frozenset(story.url or "" for story in stories))
+def changes_between(old: Evidence, new: Evidence) -> Changes | None:
+    """None if `old` is about another company, as it is once the rep has switched."""
+    ours, theirs = set(new.company.domains), set(old.company.domains)
+    if ours and theirs and ours.isdisjoint(theirs) and not (new.account_id and new.account_id == old.account_id):
+        return None
+    return _Comparison(old, new).changes()
 
 
-def _people(old: Evidence, new: Evidence) -> Iterator[Fact]:
-    for person in new.people:
-        before = next((known for known in old.people if same_person(known.name, person.name)), None)
-        if not person.proof or any(passage.origin == "rep" for passage in person.proof):
-            continue
-        if not before:
-            if person.status == "confirmed":
-                yield Fact(f"{joined(', ', person.name, person.title)}.", person.proof[:1], "New to the meeting")
-        elif person.status == "left" and before.status == "confirmed":
-            yield Fact(f"{person.name} is no longer at {new.company.name}.", person.proof[:1], "Left")
+@dataclass(frozen=True)
+class _Comparison:
+    old: Evidence
+    new: Evidence
+
+    def changes(self) -> Changes:
+        old, new = self.old, self.new
+        facts, uncompared = list[Fact](), list[str]()
+        unsure = list[str]()
+        for person in new.people if old.people else ():
+            if not (before := self._earlier(person)):
+                text = f"{joined(', ', person.name, person.title)}."
+                facts.append(Fact(text, person.proof[:1], "New to the meeting", kind=person.kind))
+            elif _is_reps_word(before) or _is_reps_word(person):
+                continue
+            elif move := self._move(before, person):
+                facts.append(move)
+            elif not _agree(before, person):
+                unsure.append(person.name)
+        if new.search_failed:
+            what = "Titles and stories" if new.people else "Stories"
+            uncompared.append(f"{what} could not be compared, because search was incomplete.")
+        elif unsure:
+            whose = f"The {'titles' if unsure[1:] else 'title'} of {wording.listed(unsure)}"
+            uncompared.append(f"{whose} could not be compared, because the sources are not those of last time.")
+
+        crm_doubt = "the CRM could not be read in full" if new.crm_failed else ""
+        if old.history and new.history and old.account_id in ("", new.account_id):
+            facts += _first_few(list(_deals(old.history, new.history, new.company.name)), "Deal", "other change")
+            facts += _first_few(list(_contacts(old.history, new)), "New contact", "other")
+        elif old.history or new.history:
+            crm_doubt = "the two briefings do not rest on the same CRM record"
+        if crm_doubt:
+            uncompared.append(f"Deals and contacts could not be compared, because {crm_doubt}.")
+
+        met = bool(old.people and new.people)
+        quiet = {
+            "attendees": met,
+            "titles": met and not (unsure or new.search_failed),
+            "deal moves": new.history and not crm_doubt,
+            "stories": not (self._stories or new.search_failed),
+        }
+        kinds = [kind for kind, is_quiet in quiet.items() if is_quiet]
+        listed = joined(" or ", ", ".join(kinds[:-1]), *kinds[-1:])
+        unchanged = listed and f"No new {listed} since {spell_date(old.day)}."
+        return Changes(tuple(facts), self._stories, unchanged, " ".join(uncompared))
+
+    def _is_recent(self, day: dt.date | None) -> bool:
+        """What a failed search missed last time is not new for that."""
+        return day is not None and day >= self.old.day - (dt.timedelta() if self.old.search_failed else DATE_SLACK)
+
+    @cached_property
+    def _stories(self) -> frozenset[str]:
+        known = [document for document in self.old.documents if document.url and document.date]
+        recent = (document for document in self.new.documents if self._is_recent(document.date))
+        return frozenset(one.url for one in recent if one.url and not any(_same_story(one, other) for other in known))
+
+    def _earlier(self, person: Finding) -> Finding | None:
+        """A card bears the name as it was typed until a source spells it out."""
+        now = Attendee(person.name, person.email.lower())
+        fitting = [one for one in self.old.people if same_person(one.name, now.name)]
+        fitting = fitting or [one for one in self.old.people if may_be_one(Attendee(one.name, one.email.lower()), now)]
+        return max(fitting, key=lambda one: one.email == person.email, default=None)
+
+    def _move(self, before: Finding, person: Finding) -> Fact | None:
+        if person.status == "left" and before.status in ("confirmed", "uncertain"):
+            label, text, earlier = "Left", f"{person.name} is no longer at {self.new.company.name}.", before.proof[:0]
         elif person.title and before.title and not same_title(person.title, before.title):
             text = f"{person.name} is now {person.title}; last time, {before.title}."
-            yield Fact(text, (person.proof[0], *before.proof[:1]), "New title")
+            label, earlier = "New title", before.proof[:1]
+        else:
+            return None
+        return Fact(text, (person.proof[0], *earlier), label) if self._is_news(person.proof[0], before) else None
+
+    def _is_news(self, passage: Passage, before: Finding) -> bool:
+        """Whether this source has appeared since last time, or said otherwise of the person then."""
+        now, then = (one.history.contacts if one.history else [] for one in (self.new, self.old))
+        if contact := next((contact for contact, record in now if record == passage), None):
+            titles = [one.title for one, _ in then if same_person(one.name, contact.name)]
+            return any(titles) and not any(same_title(title, contact.title) for title in titles)
+        texts = [one.text for one in before.proof if one.url == passage.url]
+        texts += [text for one in self.old.documents if one.url == passage.url for text in one.texts]
+        if _wording(passage.text) in _wording(" ".join(texts)):
+            return False
+        return passage.url in (*before.pages, *self._stories) if passage.url else self._is_recent(passage.date)
+
+
+def _wording(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
+def _is_reps_word(person: Finding) -> bool:
+    return person.rejected or any(passage.origin == "rep" for passage in person.proof)
+
+
+def _agree(before: Finding, person: Finding) -> bool:
+    """A CRM that still gives the old title does not show that the page of last time still does."""
+    if before.status != person.status or (seen_in_public(before) and not seen_in_public(person)):
+        return False
+    return before.title == person.title or same_title(before.title, person.title)
+
+
+def _first_few(facts: Sequence[Fact], label: str, noun: str) -> list[Fact]:
+    shown, rest = list(facts[:MOST_OF_A_KIND]), facts[MOST_OF_A_KIND:]
+    cited = tuple(fact.passages[0] for fact in rest[:MOST_OF_A_KIND])
+    return shown + [Fact(f"And {counted(len(rest), noun)}.", cited, label)] * bool(rest)
 
 
 def _deals(old: History, new: History, company: str) -> Iterator[Fact]:
-    known = {deal.id or deal.name: deal for deal in old.deals}
-    by_name = {deal.name: deal for deal in old.deals}
+    earlier = [*old.missing_deals, *old.deals]
+    known, by_name = {deal.id or deal.name: deal for deal in earlier}, {deal.name: deal for deal in earlier}
+    kept = set[str]()
     for deal in new.deals:
         before = known.get(deal.id or deal.name) or (by_name.get(deal.name) if deal.status != "open" else None)
         passage = (wording.deal_passage(deal, company),)
         if not before:
             yield Fact(f"{joined(', ', wording.deal_name(deal), deal.stage)}.", passage, "New deal")
-        elif moves := joined("; ", *_moves(before, deal)):
+            continue
+        kept.add(before.id or before.name)
+        if moves := joined("; ", *_moves(before, deal)):
             yield Fact(f"{shorten(deal.name, 80)} {moves}.", (*passage, wording.deal_passage(before, company)), "Deal")
+    missing = {deal.id or deal.name for deal in new.missing_deals}
+    for deal in old.deals:
+        if (key := deal.id or deal.name) not in kept:
+            gone = "missing from the latest export" if key in missing else "no longer on this account in the CRM"
+            yield Fact(f"{wording.deal_name(deal)} is {gone}.", (wording.deal_passage(deal, company),), "Deal")
 
 
 def _moves(before: Deal, deal: Deal) -> Iterator[str]:

@@ -53,7 +53,7 @@ def split_attendees(text: str) -> list[str]:
     people: list[str] = []
     for line in re.split(r"[;\n\t、；]", text):
         entries: list[str] = []
-        pieces = _pieces(re.sub(r"^\s*(?:[-*•]|\d+[.)]|(?:to|cc|attendees):)\s+", "", line, flags=re.I))
+        pieces = _pieces(re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line))
         # An odd number of single words cannot be pairs of surname and given name.
         unpaired = len(pieces) % 2 and all(p.isalpha() and not is_suffix(p) and not has_role_word(p) for p in pieces)
         for piece in pieces:
@@ -169,6 +169,27 @@ def _fits(short: tuple[str, ...], long: tuple[str, ...]) -> bool:
         return False
     rest = iter(long[1:])
     return all(any(same_given_name(word, other) for other in rest) for word in short[1:-1]) and short[-1] in rest
+
+
+def fits_mailbox(mailbox: str, name: str) -> bool:
+    """Whether an address or a profile's handle is made from this name: ann.lee, alee, ann, lee-ann-4b1."""
+    keys = name_keys(name)
+    handle = "".join(name_key(part) for part in re.findall(r"[^\W\d_]+", re.sub(r"-\w*\d\w*$", "", mailbox)))
+    if len(keys) < 2 or not handle:
+        return False
+    given, surnames = keys[0], {*keys[1:], "".join(keys[1:])}
+    forms = {given} | {
+        form
+        for s in surnames
+        if len(s) > 1
+        for form in (s, given + s, given[0] + s, s + given, s + given[0], given + s[0])
+    }
+    if name_key(handle) in map(name_key, forms):
+        return True
+    return any(
+        handle.endswith(s) and len(handle) > len(s) > 1 and same_given_name(handle.removesuffix(s), given)
+        for s in surnames
+    )
 
 
 def same_given_name(a: str, b: str) -> bool:

@@ -5,7 +5,7 @@ import streamlit as st
 from briefing.calendar.prefs import own_domains
 from briefing.calendar.service import Found, add_invite, prepare_meeting
 from briefing.ui import parts
-from briefing.ui.calendar_prefs import ask_own_domains, note_zone
+from briefing.ui.calendar_prefs import ask_own_domains
 from briefing.ui.meeting_card import follow, show_meeting
 from briefing.ui.session import acting
 
@@ -26,7 +26,6 @@ def _follow(file_id: str, data: bytes, name: str) -> None:
     workspace, user = acting()
     own = own_domains(workspace, user)
     if is_new := st.session_state.get("invite_read") != (file_id, own):  # the page runs again at every key press
-        note_zone()
         st.session_state.invite = add_invite(workspace, user, data, name)
         st.session_state.invite_read = file_id, own
     found: Found = st.session_state.invite

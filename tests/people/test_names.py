@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from briefing.people.mentions import Name, fits_mailbox
-from briefing.text.names import Attendee, parse_attendee, same_person, split_attendees
+from briefing.people.mentions import Name
+from briefing.text.names import Attendee, fits_mailbox, parse_attendee, same_person, split_attendees
 
 
 @pytest.mark.parametrize(

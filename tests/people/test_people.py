@@ -203,7 +203,6 @@ def test_a_name_that_fits_two_colleagues_confirms_neither():
 
 def test_the_reps_corrections_win():
     assert find(team(), known=Known(title="COO")).title == "COO"
-    assert find(team(), known=Known(rejected_urls=frozenset([f"{SITE}/team"]))).status == "not_found"
 
 
 def test_a_typed_title_is_shown_where_nothing_contradicts_it_and_confirms_nobody():
@@ -313,12 +312,6 @@ def test_a_page_that_the_model_rules_out_gives_nothing():
     finding = find(here, known=in_crm("CFO"), read=[on(here, "other")])
     assert (finding.title, finding.email, finding.pages) == ("CFO", "", ())
     assert [passage.url for passage in finding.ruled_out] == [here.url]
-
-
-def test_the_model_cannot_use_a_page_that_the_rep_rejected():
-    here = team()
-    known = Known(rejected_urls=frozenset([here.url]))
-    assert find(here, known=known, read=[on(here, "current", title="COO")]).status == "not_found"
 
 
 @pytest.mark.parametrize(

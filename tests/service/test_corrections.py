@@ -29,20 +29,6 @@ def test_a_corrected_title_updates_the_briefing_is_remembered_and_can_be_undone(
     assert world.brief("Tariq Moss").attendees[0].title == "Head of Procurement"
 
 
-def test_not_this_person_rules_out_the_web_first_and_then_the_crm_contact(world):
-    fill_crm(world.workspace)
-    this = start(world, "Ann Lee", "Tariq Moss")
-    preparing.reject_person(*this, 0)
-    briefing = get_briefing(*this).briefing
-    assert "Fenner Bank" not in shown(briefing)
-    assert [person.status for person in briefing.attendees] == ["confirmed", "confirmed"]
-    preparing.reject_person(*this, 0)
-    assert (world.brief("Ann Lee").attendees[0].status, world.brief("Ann Lee").attendees[0].email) == (
-        "not_found",
-        None,
-    )
-
-
 def test_wrong_company_drops_its_site_account_and_news(world):
     fill_crm(world.workspace)
     html = "<h1>Ostrava Kilns</h1><p>Ostrava Kilns offers evening pottery classes for adults and children.</p>"

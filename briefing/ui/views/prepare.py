@@ -1,11 +1,14 @@
 """Two fields and a button."""
 
+import datetime as dt
 from html import escape
+from typing import Any
 
 import streamlit as st
 
-from briefing.crm.lookup import StoredAccount, contacts_of, suggest_accounts
-from briefing.meeting import MAX_NAME_CHARACTERS, checked_meeting, typed_attendees
+from briefing.crm.dossier import read_dossier
+from briefing.crm.lookup import StoredAccount, is_attendee, suggest_accounts
+from briefing.meeting import MAX_LIST_CHARACTERS, MAX_NAME_CHARACTERS, checked_meeting, typed_attendees
 from briefing.render.html import tag
 from briefing.sample import sample_meetings
 from briefing.saved.prompts import prompt_in_use
@@ -13,8 +16,10 @@ from briefing.service.briefings import list_briefings
 from briefing.service.preparing import start_briefing
 from briefing.settings import Settings
 from briefing.text import counted, joined
-from briefing.text.names import parse_attendee, same_person, split_attendees
+from briefing.text.attendee_lists import distinct_people
+from briefing.text.names import Attendee, parse_attendee
 from briefing.ui import parts
+from briefing.ui.calendar_prefs import note_zone
 from briefing.ui.corrections import GOAL_NOTICE
 from briefing.ui.invite import show_invite_upload
 from briefing.ui.offer import ask_for_offer
@@ -24,14 +29,28 @@ SUGGESTED_ACCOUNTS, SUGGESTED_CONTACTS = 4, 8
 
 workspace, user = acting()
 state, prompt = st.session_state, prompt_in_use(workspace)
+# Back from a briefing comes here with its id still in the address, and gets the form that started it. Any other way
+# here gets a form that has not been sent.
+sent_forms: dict[str, int] = state.setdefault("sent_forms", {})
+form = sent_forms.get(st.query_params.get("id", ""), max(sent_forms.values(), default=0) + 1)
+
+
+def kept(name: str) -> dict[str, Any]:
+    """For a field that keeps its text while the rep is on another page."""
+    return {"key": f"{name}-{form}", "persist_state": "session"}
 
 
 def pick_account(account: StoredAccount) -> None:
-    state.company, state.picked_account = account.name, account
+    state[f"company-{form}"], state[f"picked-{form}"] = account.name, account
 
 
 def add_attendee(typed: str) -> None:
-    state.attendees = f"{state.attendees.strip()}\n{typed}".strip()
+    state[f"attendees-{form}"] = joined("\n", state[f"attendees-{form}"].strip(), typed)
+
+
+def add_chosen_contact() -> None:
+    add_attendee(state.contact)
+    state.contact = None
 
 
 def offer_accounts(company: str) -> None:
@@ -45,13 +64,35 @@ def offer_accounts(company: str) -> None:
                 st.button(name, key=key, icon=":material/domain:", on_click=pick_account, args=(account,))
 
 
-def offer_contacts(account: StoredAccount, coming: list[str]) -> None:
-    others = (c for c in contacts_of(workspace, user, account.id) if not any(same_person(c.name, n) for n in coming))
+def offer_contacts(account: StoredAccount, coming: list[Attendee]) -> None:
+    """Those whom we spoke to last have a button, and a list holds them all."""
+    dossier = read_dossier(workspace, user, account, workspace.today())
+    last_talk = {dossier.person_in(talk): talk.date for talk in reversed(dossier.conversations) if talk.date}
+    others = {
+        f"{one.name} <{one.email}>" if one.email else one.name: one
+        for one in dossier.contacts
+        if not any(is_attendee(attendee, one.name, one.email) for attendee in coming)
+    }
+    latest = sorted(others, key=lambda typed: last_talk.get(others[typed].name, dt.date.min), reverse=True)
+
+    def described(typed: str) -> str:
+        return joined(", ", others[typed].name, others[typed].title)
+
     with st.container(horizontal=True, gap="xsmall"):
-        for number, contact in zip(range(SUGGESTED_CONTACTS), others, strict=False):
-            typed = f"{contact.name} <{contact.email}>" if contact.email else contact.name
-            name = parts.label(joined(", ", contact.name, contact.title))
+        for number, typed in enumerate(latest[:SUGGESTED_CONTACTS]):
+            name = parts.label(described(typed))
             st.button(name, key=f"contact-{number}", icon=":material/add:", on_click=add_attendee, args=(typed,))
+    if len(others) > SUGGESTED_CONTACTS:
+        st.selectbox(
+            "Another contact",
+            others,
+            index=None,
+            format_func=lambda typed: joined(" · ", described(typed), others[typed].email),
+            key="contact",
+            on_change=add_chosen_contact,
+            placeholder=f"Search all {len(others):,} contacts",
+            label_visibility="collapsed",
+        )
 
 
 def offer_samples() -> None:
@@ -62,39 +103,45 @@ def offer_samples() -> None:
             st.caption(shows)
 
 
+note_zone()
 st.title("Who are you meeting?", anchor=False)
-company = st.text_input("Company", key="company", placeholder="Name or website", live=True, autocomplete="off")
-picked: StoredAccount | None = state.get("picked_account")
+company = st.text_input("Company", placeholder="Name or website", live=True, autocomplete="off", **kept("company"))
+picked: StoredAccount | None = state.get(f"picked-{form}")
 picked = picked if picked and picked.name == company else None
 with st.container():  # always there, so that the fields below keep their place and what is being typed in them
     if not picked:
         offer_accounts(company)
 attendees = st.text_area(
     "Attendees",
-    key="attendees",
     height=100,
     placeholder="Full names or email addresses, typed or pasted from an invite",
+    **kept("attendees"),
 )
-coming = [parse_attendee(typed).name for typed in split_attendees(attendees[:10_000])]
+coming = list(map(parse_attendee, distinct_people(typed_attendees(attendees[:MAX_LIST_CHARACTERS]))))
 with st.container():
     if picked:
         offer_contacts(picked, coming)
-with st.expander("Website, goal or questions (optional)"):
-    website = st.text_input("Website", key="website", placeholder="acme.com")
-    goal = st.text_area("Goal or questions", key="goal", placeholder="Agree the renewal. Do they use SAP?", height=80)
+with st.expander("Website, goal or questions (optional)", expanded=state.get(f"more-{form}", False)):
+    website = st.text_input("Website", placeholder="acme.com", **kept("website"))
+    goal = st.text_area(
+        "Goal or questions", placeholder="Agree the renewal. Do they use SAP?", height=80, **kept("goal")
+    )
     st.caption(GOAL_NOTICE)
     templates = [template.name for template in prompt.templates]
-    template = st.selectbox("Kind of meeting", templates) if len(templates) > 1 else ""
+    template = st.selectbox("Kind of meeting", templates, **kept("template")) if len(templates) > 1 else ""
 
 with st.container(horizontal=True, wrap=False):  # beside the button, so that it never moves under a click
-    pressed = st.button("Prepare briefing", type="primary")
+    pressed = st.button("Prepare briefing", key="prepare", type="primary")  # `data/app.js` presses it on Enter
     if coming:
-        parts.html(tag("p", escape(f"{counted(len(coming), 'attendee')}: {' · '.join(coming)}"), "quiet beside"))
+        names = " · ".join(attendee.name for attendee in coming)
+        parts.html(tag("p", escape(f"{counted(len(coming), 'attendee')}: {names}"), "quiet beside"))
 if pressed:
     with parts.errors_shown():
         meeting = checked_meeting(company, typed_attendees(attendees), website, goal)
         meeting = meeting.model_copy(update={"account_id": picked.id if picked else "", "template": template})
-        parts.open_briefing(start_briefing(workspace, user, meeting))
+        briefing_id = start_briefing(workspace, user, meeting)
+        sent_forms[briefing_id], state[f"more-{form}"] = form, bool(website or goal)
+        parts.open_briefing(briefing_id)
 
 st.space()
 if user.is_admin and not prompt.offer:
