@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from briefing.documents import Fact, Passage
 from briefing.engine.citations import as_source
 from briefing.engine.editor import Edits, edit
 from briefing.engine.layout import Layout
 from briefing.engine.writers import Writers
 from briefing.meeting import Meeting
+from briefing.people.corrected import repeats_overruled_title
+from briefing.people.excerpts import is_named
+from briefing.people.verdict import Finding
 from briefing.research.evidence import Evidence
 from briefing.research.target import Target
 from briefing.result import Briefing, Choice, Moment, Person
@@ -85,8 +89,30 @@ def public_version(briefing: Briefing, material: Material, gaps: Sequence[str]) 
         company=briefing.company,
         domain=briefing.domain,
         prepared_at=briefing.prepared_at,
-        **public.fields(),
+        **_without_overruled_titles(public, material.evidence.people).fields(),
     )
+
+
+def _without_overruled_titles(material: Material, people: Sequence[Finding]) -> Material:
+    """The rep can weigh a story that gives a title which they have corrected. A reader outside the team cannot."""
+    if not (corrected := [person for person in people if person.overruled_title]):
+        return material
+
+    def stands(text: str) -> bool:
+        return not any(repeats_overruled_title(one, text) and is_named(one.name, Passage(text)) for one in corrected)
+
+    def fact_stands(fact: Fact) -> bool:
+        return stands(fact.text) and all(stands(passage.title) for passage in fact.passages)
+
+    documents = [
+        replace(document, texts=tuple(text if stands(text) else "" for text in document.texts))
+        for document in material.evidence.documents
+        if stands(document.title)
+    ]
+    written = {
+        name: replace(one, facts=tuple(filter(fact_stands, one.facts))) for name, one in material.written.items()
+    }
+    return replace(material, evidence=replace(material.evidence, documents=documents), written=written)
 
 
 def people_of(evidence: Evidence, parts: Sequence[str] = ()) -> list[Person]:

@@ -26,6 +26,11 @@ def overruled_title(by_web: Finding, title: str) -> str:
     return by_web.title if title and words(title) != words(by_web.title) else ""
 
 
+def repeats_overruled_title(person: Finding, text: str) -> bool:
+    title = " ".join(words(person.overruled_title))
+    return bool(title) and f" {title} " in f" {' '.join(words(text))} "
+
+
 def for_outsiders(by_web: Finding, ours: Finding, title: str) -> Finding:
     """The rep's word is private, so it takes a wrong title off the public card and puts none in its place."""
     is_contradicted = ours.rejected or (title and words(title) != words(by_web.title))

@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from briefing.documents import Fact
+from briefing.people.corrected import repeats_overruled_title
 from briefing.people.excerpts import around_names, is_named
 from briefing.people.verdict import Finding
 from briefing.research.evidence import Evidence
 from briefing.sections.base import Assignment, Job, Line, Section, Written, job_text, with_age
-from briefing.text import joined, words
+from briefing.text import joined
 from briefing.text.names import name_keys, same_person
 
 PARTS = ("Decides", "Signs", "Champion", "Recommends", "Evaluates", "Negotiates", "Blocks", "Uses it")
@@ -26,8 +27,8 @@ class People(Section):
     def jobs(self, assignment: Assignment, today: dt.date) -> list[Job]:
         if not (names := assignment.attendees):
             return []
-        length = max(FEWEST_WORDS * len(names), min(ALL_WORDS, PERSON_WORDS * len(names)))
-        job = Job("", self.spec.title, "", "private", length, parse=partial(_attributed, names))
+        words = max(FEWEST_WORDS * len(names), min(ALL_WORDS, PERSON_WORDS * len(names)))
+        job = Job("", self.spec.title, "", "private", words, parse=partial(_attributed, names))
         private = job_text("people", "private").replace("$parts", ", ".join(PARTS))
         characters = min(PERSON_CHARACTERS, ALL_CHARACTERS // len(names))
         return [
@@ -35,7 +36,7 @@ class People(Section):
                 job,
                 name="people",
                 instruction=f"{self.spec.instruction}\n{private}",
-                words=length * 5 // 4,
+                words=words * 5 // 4,
                 form="- Name (Part): text [s1]",
             ),
             replace(
@@ -43,7 +44,7 @@ class People(Section):
                 name="backgrounds",
                 instruction=f"{self.spec.instruction}\n{job_text('people', 'public')}",
                 access="public",
-                words=length * 3 // 4,
+                words=words * 3 // 4,
                 form="- Name: text [s1]",
                 select=partial(around_names, names, characters=characters),
             ),
@@ -58,7 +59,7 @@ class People(Section):
                 card += _lines_on(name, person, public, evidence.day)
             if not (public and public.judged):
                 card += map(Line, person.background)
-            card = [line for line in card if not _is_corrected(line, person)]
+            card = [line for line in card if not (person.rejected or repeats_overruled_title(person, line.fact.text))]
             lines += [replace(line, attendee=index) for line in (_headline(person), *card)]
         return lines
 
@@ -99,12 +100,6 @@ def _lines_on(name: str, person: Finding, result: Written | None, today: dt.date
             told.add(part)
             line = replace(fact, label=label, text=fact.text[:1].upper() + fact.text[1:])
             yield Line(with_age(line, today), True, result.private)
-
-
-def _is_corrected(line: Line, person: Finding) -> bool:
-    """It is about somebody whom the rep ruled out, or it repeats a title that they put right."""
-    title, text = (" ".join(words(one)) for one in (person.overruled_title, line.fact.text))
-    return person.rejected or bool(title and f" {title} " in f" {text} ")
 
 
 def _headline(person: Finding) -> Line:

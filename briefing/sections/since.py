@@ -127,11 +127,19 @@ class _Comparison:
         if contact := next((contact for contact, record in now if record == passage), None):
             titles = [one.title for one, _ in then if same_person(one.name, contact.name)]
             return any(titles) and not any(same_title(title, contact.title) for title in titles)
-        texts = [one.text for one in before.proof if one.url == passage.url]
-        texts += [text for one in self.old.documents if one.url == passage.url for text in one.texts]
-        if _wording(passage.text) in _wording(" ".join(texts)):
+        if passage in before.proof or _holds(self.old, passage):
             return False
-        return passage.url in (*before.pages, *self._stories) if passage.url else self._is_recent(passage.date)
+        if not passage.url:
+            return self._is_recent(passage.date)
+        # With and without a model, two lines of one unchanged page may be read as two titles.
+        is_rewritten = not any(_holds(self.new, one) for one in before.proof if one.url == passage.url)
+        return passage.url in self._stories or (passage.url in before.pages and is_rewritten)
+
+
+def _holds(evidence: Evidence, passage: Passage) -> bool:
+    """Readers cut a page into passages in different places, so only the words are compared."""
+    texts = (text for document in evidence.documents if document.url == passage.url for text in document.texts)
+    return _wording(passage.text) in _wording(" ".join(texts))
 
 
 def _wording(text: str) -> str:

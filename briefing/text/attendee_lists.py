@@ -13,6 +13,7 @@ MOST_COMPARED = 200
 """Every entry is compared with every other, and a longer list is refused anyway."""
 _LABEL = re.compile(r"(?:(?<!\S)([^\W\d_]+) )?(?<![^\s;,])([^\W\d_]+) ?:")
 _CELL_END = re.compile(r"(\t|,| {2,})")
+_NOTE = re.compile(r" ?\(([^()]{1,40})\)")
 _COUNT = re.compile(r":? ?\(?\d+\)?$")
 
 
@@ -27,25 +28,26 @@ def _is_listed(text: str, *keys: str) -> bool:
 
 
 def _without_labels(line: str) -> Iterator[str]:
-    if _is_listed(line.partition(":")[0], "other_labels"):
-        return
-    start = 0
-    for label in _LABEL.finditer(line):
-        for first in (1, 2):
-            if label[first] and _is_listed(line[label.start(first) : label.end(2)], "labels"):
-                yield line[start : label.start(first)]
-                start = label.end()
+    """The parts of the line, less those under a label such as "Subject:"."""
+    start, has_names = 0, True
+    for match in _LABEL.finditer(line):
+        starts = (match.start(word) for word in (1, 2) if match[word])
+        for at in starts:
+            if _is_listed(label := line[at : match.end(2)], "labels", "headings", "other_labels"):
+                yield line[start:at] if has_names else ""
+                start, has_names = match.end(), not _is_listed(label, "other_labels")
                 break
-    yield line[start:]
+    yield line[start:] if has_names else ""
 
 
 def _people_in_row(row: str) -> list[str]:
     kept, is_absent = "", False
+    row = _NOTE.sub(lambda note: "" if _is_listed(note[1], "headings") else note[0], row)
     parts = ["", *_CELL_END.split(row)]
     for gap, cell in zip(parts[::2], parts[1::2], strict=True):
         bare = _COUNT.sub("", cell.strip(' "'))
         is_absent |= _is_listed(bare, "absent")
-        if bare and not _is_listed(bare, "labels", "cells", "absent"):
+        if bare and not _is_listed(bare, "headings", "cells", "absent"):
             kept += (", " if gap == "\t" and _is_detail(bare) else gap) + cell
     people = split_attendees(kept)
     return [] if is_absent and len(people) == 1 else people

@@ -182,7 +182,7 @@ def fits_mailbox(mailbox: str, name: str) -> bool:
         form
         for s in surnames
         if len(s) > 1
-        for form in (s, given + s, given[0] + s, s + given, s + given[0], given + s[0])
+        for form in (s, given + s, given[:1] + s, s + given, s + given[:1], given + s[0])
     }
     if name_key(handle) in map(name_key, forms):
         return True

@@ -20,7 +20,7 @@ def read(pasted):
     [
         "Required: Lee, Ann <a@acme.example>\nOptional Attendees: Ek, Bo",
         "Required Attendees:\tAnn Lee; Optional:Bo Ek",
-        "Required: Ann Lee Optional: Bo Ek",
+        "When: 10:00 Required: Ann Lee Optional: Bo Ek; Resources: Room 4",
         "Subject: Renewal; terms\nWhen: Tuesday, 12 January 10:00\nOrganizer: Ann Lee\nTo: Bo Ek\nResources: Room 4",
         "Name\tAttendance\tResponse\r\nLee, Ann\tMeeting Organizer\tNone\r\nBo Ek\tRequired Attendee\tAccepted\r\n",
         "Ann Lee\tOptional Attendee\tTentative\nBo Ek\tRequired\tDidn’t respond\nCy Doe\tRequired Attendee\tDeclined",
@@ -36,6 +36,7 @@ def test_what_outlook_puts_around_the_names_is_nobody(pasted):
 
 
 def test_names_that_hold_an_invites_words_and_names_in_one_row_are_kept():
+    assert read("To, Minh") == ["To, Minh"]
     assert read("Minh To\tNone Smith\tAnn Lee (Title Officer)") == ["Minh To", "None Smith", "Ann Lee (Title Officer)"]
 
 
@@ -63,6 +64,14 @@ def test_one_person_typed_several_ways_is_one_attendee_with_all_that_was_typed(p
 )
 def test_those_who_may_be_different_people_stay_apart(people):
     assert read("\n".join(people)) == people
+
+
+def test_the_organizer_of_a_meeting_does_not_hold_that_title():
+    assert read("Ann Lee (Organizer); Bo Ek (CFO)") == ["Ann Lee", "Bo Ek (CFO)"]
+
+
+def test_a_stray_full_stop_before_a_name_breaks_nothing():
+    assert read(". Lee; Bo") == [". Lee", "Bo"]
 
 
 def test_the_limit_counts_people_and_not_spellings():

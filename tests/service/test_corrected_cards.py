@@ -81,6 +81,20 @@ def test_a_corrected_title_is_on_no_card_and_the_reps_own_stays_private(world, t
     assert "Head of Procurement" not in text and "Chief Operating Officer" not in public(this)
 
 
+@pytest.mark.parametrize("with_model", [False, True])
+def test_public_facts_leave_out_a_story_that_gives_the_corrected_title(world, with_model):
+    told = "Ostrava Kilns has appointed Uma Feld as Chief Marketing Officer."
+    world.internet.page("https://claytimes.example/uma", told, f"<p>{told}</p>", date=world.workspace.today())
+    if with_model:
+        order = "Ostrava Kilns has won a $12 million order."
+        world.use_model(writers({"Recent news": [(told, "has appointed"), (order, "$12 million")]}), judge=True)
+    this = start(world, "Uma Feld")
+    assert told in public(this)
+    preparing.correct_title(*this, 0, "Brand Lead")
+    assert "Chief Marketing Officer" not in public(this)
+    assert "12 million" in public(this)
+
+
 def test_a_title_that_the_rep_only_confirmed_stays_in_the_public_facts(world):
     this = start(world, "Tariq Moss")
     preparing.correct_title(*this, 0, "head of procurement")

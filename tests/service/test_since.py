@@ -115,6 +115,28 @@ def test_a_real_promotion_is_told(world, told_by):
     assert since(world.brief("Uma Feld"))[0][0] == told
 
 
+def test_a_model_that_reads_another_line_of_an_unchanged_page_changes_nobodys_job(world):
+    team = world.internet.sites["ostravakilns.example/team"].reply
+    team.body += "<footer><p>Suppliers can write to our buying chief, Tariq Moss.</p></footer>"
+    world.brief("Tariq Moss")
+
+    def mind(asked):
+        if asked.part or "buying chief" not in " ".join(asked.passages.values()):
+            return "None"
+        return f"- Tariq Moss | listed | buying chief | {asked.cite('buying chief')}"
+
+    world.use_model(mind, judge=True)
+    briefing = world.brief("Tariq Moss")
+    assert (briefing.attendees[0].title, since(briefing)[0]) == ("buying chief", [])
+
+
+def test_many_deal_moves_are_counted_rather_than_cut(world):
+    fill_crm(world.workspace)
+    world.brief()
+    add(world, *(Deal(name=f"Kiln {number}", account_id="a1") for number in range(7)))
+    assert since(world.brief())[0][4:] == ["Deal: And 3 other changes."]
+
+
 def test_a_departure_is_told_only_if_its_story_is_new(world):
     fill_crm(world.workspace)
     add(world, uma())
