@@ -67,7 +67,7 @@ def test_an_idempotency_key_gives_one_briefing_for_one_user_and_one_body(team, c
         ({"json": {}}, 422, "company: Field required"),
         ({"json": {"company": " "}}, 422, "company's name"),
         ({"json": ASKED | {"attendees": "Ann"}}, 422, "attendees: Input should be a valid"),
-        ({"json": ASKED | {"attendees": ["Ann"] * 26}}, 422, "up to 25"),
+        ({"json": ASKED | {"attendees": [f"ann{n}@acme.example" for n in range(26)]}}, 422, "up to 25"),
         ({"json": ASKED | {"template": "Lunch"}}, 422, "no template"),
         ({"json": ASKED | {"gaol": "Renew"}}, 422, "gaol"),
         ({"content": '{"company": "Acme"}', "headers": {"Content-Type": "text/plain"}}, 422, "application/json"),
