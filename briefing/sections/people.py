@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from briefing.documents import Fact, Kind
+from briefing.documents import Fact
+from briefing.people.corrected import repeats_overruled_title
 from briefing.people.excerpts import around_names, is_named
 from briefing.people.verdict import Finding
 from briefing.research.evidence import Evidence
@@ -58,6 +59,7 @@ class People(Section):
                 card += _lines_on(name, person, public, evidence.day)
             if not (public and public.judged):
                 card += map(Line, person.background)
+            card = [line for line in card if not (person.rejected or repeats_overruled_title(person, line.fact.text))]
             lines += [replace(line, attendee=index) for line in (_headline(person), *card)]
         return lines
 
@@ -102,8 +104,7 @@ def _lines_on(name: str, person: Finding, result: Written | None, today: dt.date
 
 def _headline(person: Finding) -> Line:
     if person.status != "confirmed":
-        kind: Kind = "fact" if person.proof else "suggestion"
-        return Line(Fact(person.note, person.proof, person.name, kind=kind), fixed=True)
+        return Line(Fact(person.note, person.proof, person.name, kind=person.kind), fixed=True)
     title = person.title and person.title + (f" (as of {person.as_of})" if person.as_of else "")
     text = joined(" · ", title or "title not found", person.email, person.phone)
     return Line(Fact(text, person.proof, person.name), fixed=True, joint=", ")
