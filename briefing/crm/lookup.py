@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from briefing.crm.accounts import StoredAccount, number_of, read_accounts, relatives, starting_with
 from briefing.crm.likeness import Likeness, likeness, near_keys
-from briefing.crm.queries import Viewer, present, records
-from briefing.crm.rows import account_key, digest, mail_domain, record_of, site_domain, text_key
+from briefing.crm.queries import Viewer, present
+from briefing.crm.rows import account_key, digest, mail_domain, site_domain, text_key
 from briefing.errors import NotFound
 from briefing.store.database import upsert
 from briefing.store.tables.crm import choices, contacts, deals, directory, links
@@ -18,12 +18,10 @@ from briefing.text.companies import stem_of
 from briefing.text.domains import label_of
 from briefing.text.names import Attendee, name_keys, same_person
 from briefing.users import User
-from tools.crm.records import Contact
 
 __all__ = [
     "Match",
     "StoredAccount",
-    "contacts_of",
     "get_account",
     "is_attendee",
     "match_account",
@@ -337,9 +335,3 @@ def suggest_accounts(
         if not found:
             found = read_accounts(connection, viewer, column.in_(near_keys(connection, key, limit)), sample, limit)
     return list(dict.fromkeys(found))[:limit]
-
-
-def contacts_of(workspace: Workspace, user: User, account_id: str) -> list[Contact]:
-    query = records(contacts, Viewer.of(workspace, user)).where(links.c.account == number_of(account_id))
-    with workspace.db.connect() as connection:
-        return sorted((record_of(Contact, row) for row in connection.execute(query)), key=lambda c: text_key(c.name))

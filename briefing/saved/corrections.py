@@ -24,8 +24,6 @@ class Correction(BaseModel):
     sample: bool = False
     person: str = ""
     title: str = ""
-    wrong_urls: tuple[str, ...] = ()
-    """Pages about somebody else of that name. With none, it is the CRM contact who is somebody else."""
     wrong_domain: str = ""
     wrong_account_id: str = ""
     right_domain: str = ""
@@ -46,8 +44,7 @@ class Correction(BaseModel):
         if self.kind == "title":
             return f"{self.person} is {self.title} at {self.company}."
         if self.kind == "not_person":
-            where = "found on the web" if self.wrong_urls else "in the CRM"
-            return f"The {self.person} {where} is not the one at {self.company}."
+            return f"The {self.person} who was found is not the one at {self.company}."
         wrong = self.wrong_domain or (self.wrong_account_id and "that CRM account")
         claims = (self.right_domain and f"is {self.right_domain}", wrong and f"is not {wrong}")
         return f"{self.company} {' and '.join(filter(None, claims))}."

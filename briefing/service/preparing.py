@@ -79,10 +79,9 @@ def correct_title(workspace: Workspace, user: User, briefing_id: str, attendee: 
 
 
 def reject_person(workspace: Workspace, user: User, briefing_id: str, attendee: int) -> None:
-    """Rule out the pages that this attendee's card rests on or, if there are none, the CRM contact."""
+    """Rule out all that the web and the CRM say under this name at this company."""
     stored, briefing = _finished(workspace, user, briefing_id)
-    person = briefing.attendees[attendee]
-    _correct(workspace, user, stored, [_of_person(briefing, attendee, kind="not_person", wrong_urls=person.pages)])
+    _correct(workspace, user, stored, [_of_person(briefing, attendee, kind="not_person")])
 
 
 def reject_company(workspace: Workspace, user: User, briefing_id: str, right_website: str = "") -> None:

@@ -12,7 +12,8 @@ from briefing.bulk.service import start_list
 from briefing.calendar.service import add_invite
 from briefing.chat.service import ask_once, get_conversation, list_conversations
 from briefing.crm.batches import open_batch, past_imports, totals, undo_import
-from briefing.crm.lookup import contacts_of, get_account, match_account, remember_choice, suggest_accounts
+from briefing.crm.dossier import read_dossier
+from briefing.crm.lookup import get_account, match_account, remember_choice, suggest_accounts
 from briefing.errors import BadInput, BriefingError, NotFound
 from briefing.meeting import checked_meeting
 from briefing.policy import Policy
@@ -155,7 +156,9 @@ def test_erasing_spares_other_people(workspace, team):
             erase_person(workspace, team.admin, typed)
     erase_person(workspace, team.admin, [NAME])
     account = match_account(workspace, team.admin, COMPANY).account
-    assert {contact.name for contact in contacts_of(workspace, team.admin, account.id)} == set(others)
+    assert {
+        contact.name for contact in read_dossier(workspace, team.admin, account, workspace.today()).contacts
+    } == set(others)
 
 
 def test_an_import_that_began_before_an_erasure_is_not_published(workspace):
