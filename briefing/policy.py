@@ -1,11 +1,22 @@
 """The rules that an admin sets for the team."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 from pydantic import Field
 
 from briefing.store.options import Options
 
 
 class Policy(Options):
+    LABELS: ClassVar[Mapping[str, str]] = {
+        "daily_cap_rep": "Daily cap for each rep",
+        "daily_cap_team": "Daily cap for the team",
+        "price_in": "$ for a million tokens in",
+        "price_out": "$ for a million tokens out",
+        "price_search": "$ for a thousand searches",
+    }
+
     own_accounts_only: bool = Field(False, description="Reps see only the CRM accounts that they own.")
     notes_to_model: bool = Field(True, description="The text of CRM notes and emails may go to the model.")
     retention_days: int = Field(

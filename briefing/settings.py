@@ -21,6 +21,18 @@ class Settings(Options):
         "model_key": "OPENAI_API_KEY",
         "model_url": "OPENAI_BASE_URL",
     }
+    LABELS: ClassVar[Mapping[str, str]] = {
+        "search_key": "Serper key",
+        "searches_per_second": "Searches a second",
+        "model_preset": "Provider",
+        "model_url": "Server address",
+        "model": "Model name",
+        "model_window": "Context window in tokens",
+        "model_seconds": "Time-out in seconds",
+        "model_effort": "Reasoning effort",
+        "model_concurrency": "Calls at once",
+        "model_calls_per_minute": "Calls a minute",
+    }
     KEY_OF_ADDRESS: ClassVar[Mapping[str, str]] = {"model_url": "model_key"}
 
     search_key: Secret = Field("", description="The Serper key.")
@@ -52,6 +64,11 @@ class Settings(Options):
     contact: str = Field(
         "", max_length=200, pattern=r"^[ -~]*$", description="An email address that sites see in our User-Agent."
     )
+
+    @classmethod
+    def destination(cls, address: str) -> str:
+        address = address or OPENAI_URL
+        return preset_for(address, "").base_url(address).removesuffix("/v1").lower()
 
     @field_validator("model_preset")
     @classmethod

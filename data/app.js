@@ -28,6 +28,19 @@ if (!window.briefingAgent) {
     if (target.closest?.('[data-testid="stSidebar"] a')) document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
   });
 
+  // A page that was offline when its sign-in ended cannot be told so. Loading it again leads to the sign-in form.
+  setInterval(async () => {
+    if (document.querySelector(".stApp")?.dataset.testConnectionState === "CONNECTED") return;
+    const reply = await fetch("/_stcore/health", { cache: "no-store" }).catch(() => null);
+    if (reply?.status === 401) location.reload();
+  }, 2000);
+
+  // The server gets a field's text only when the field is left. Until then, a reload would lose that part of a draft.
+  let unsent = false;
+  document.addEventListener("input", ({ target }) => (unsent = target.matches('[class*="st-key-draft-"] :is(input, textarea)')));
+  document.addEventListener("focusout", () => (unsent = false));
+  addEventListener("beforeunload", (event) => unsent && event.preventDefault());
+
   // Dialogs are drawn outside the themed element, where light-dark() would always give the light colour.
   document.addEventListener("click", () => {
     document.body.style.colorScheme = getComputedStyle(document.querySelector(".stApp")).colorScheme;

@@ -17,7 +17,7 @@ from joserfc.jws import JWSRegistry
 from sqlalchemy import select, update
 
 from briefing.access.accounts import MAX_CHARACTERS, checked_email, store_member, user_of
-from briefing.access.options import SingleSignOn
+from briefing.access.options import CALLBACK_PATH, Access, SingleSignOn
 from briefing.errors import BadInput, BriefingError, Forbidden
 from briefing.store.audit import audit
 from briefing.store.tables.access import users
@@ -33,6 +33,12 @@ _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 _GOOGLE = "https://accounts.google.com"
 
 
+class _Refusal(BriefingError):
+    def __init__(self, answer: Mapping[str, Any]) -> None:
+        super().__init__(f"The sign-in provider refused: {_reason(answer)}")
+        self.code = answer.get("error")
+
+
 @dataclass(frozen=True)
 class _Trip:
     """What the browser holds, sealed, while it is at the provider."""
@@ -45,10 +51,17 @@ class _Trip:
     verifier: str = field(default_factory=secrets.token_urlsafe)
 
 
-def try_provider(workspace: Workspace, user: User) -> str:
+def try_provider(workspace: Workspace, user: User, options: SingleSignOn | None = None) -> str:
+    """Those in force, if no `options` are given. The client is tested with a code that the provider never issued."""
     user.require_admin()
-    provider = _discover(SingleSignOn.load(workspace))
+    options = options or SingleSignOn.load(workspace)
+    provider = _discover(options)
     _keys(provider)
+    try:
+        _redeem(options, provider, _Trip(Access.load(workspace).public_url + CALLBACK_PATH, "", 0), "test")
+    except _Refusal as refusal:
+        if refusal.code == "invalid_client":
+            raise BadInput("The provider refused the client id or the client secret.") from None
     return f"{urlsplit(provider['issuer']).hostname} answers. Try signing in from a private window."
 
 
@@ -84,8 +97,7 @@ def finish(workspace: Workspace, sealed: str, answer: Mapping[str, str]) -> tupl
     return admit(workspace, options, _claims(options, trip, answer["code"])), trip.destination
 
 
-def _claims(options: SingleSignOn, trip: _Trip, code: str) -> dict[str, Any]:
-    provider = _discover(options)
+def _redeem(options: SingleSignOn, provider: Mapping[str, Any], trip: _Trip, code: str) -> dict[str, Any]:
     form = {"grant_type": "authorization_code", "code": code}
     form |= {"redirect_uri": trip.callback, "code_verifier": trip.verifier}
     methods = provider.get("token_endpoint_auth_methods_supported", ["client_secret_basic"])
@@ -95,7 +107,12 @@ def _claims(options: SingleSignOn, trip: _Trip, code: str) -> dict[str, Any]:
     else:
         form |= {"client_id": options.oidc_client}
         form |= {"client_secret": options.oidc_secret} if options.oidc_secret else {}
-    tokens = _call("POST", provider["token_endpoint"], data=form, auth=basic)
+    return _call("POST", provider["token_endpoint"], data=form, auth=basic)
+
+
+def _claims(options: SingleSignOn, trip: _Trip, code: str) -> dict[str, Any]:
+    provider = _discover(options)
+    tokens = _redeem(options, provider, trip, code)
     rules = jwt.JWTClaimsRegistry(
         leeway=_CLOCK_SLACK_SECONDS,
         iss={"essential": True, "value": provider["issuer"]},
@@ -157,7 +174,7 @@ def admit(workspace: Workspace, options: SingleSignOn, claims: Mapping[str, Any]
 def _discover(options: SingleSignOn) -> dict[str, Any]:
     if not options.enabled:
         raise BadInput("Single sign-on needs the provider's address and a client id.")
-    issuer = options.oidc_issuer.removesuffix("/.well-known/openid-configuration").rstrip("/")
+    issuer = options.issuer
     provider = _call("GET", f"{issuer}/.well-known/openid-configuration")
     if not all(isinstance(provider.get(name), str) for name in ("issuer", *_ENDPOINTS)):
         raise BadInput(f"{issuer} is not an OpenID Connect provider.")
@@ -188,7 +205,7 @@ def _call(method: str, url: str, **arguments: Any) -> dict[str, Any]:
     if not isinstance(body, dict):
         raise BriefingError(f"{address.hostname} does not answer as a sign-in provider (HTTP {reply.status_code}).")
     if not reply.is_success:
-        raise BriefingError(f"The sign-in provider refused: {_reason(body)}")
+        raise _Refusal(body)
     return body
 
 

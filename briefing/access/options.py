@@ -9,8 +9,15 @@ from pydantic import Field, field_validator
 
 from briefing.store.options import Address, Options, Secret
 
+CALLBACK_PATH = "/sign-in/callback"
+
 
 class Access(Options):
+    LABELS: ClassVar[Mapping[str, str]] = {
+        "public_url": "The address that your team opens",
+        "session_days": "Days that a sign-in lasts",
+    }
+
     public_url: Address = Field("", description="The address at which the team opens this server. Links use it.")
     session_days: int = Field(14, ge=1, le=365, description="How long a sign-in lasts.")
     api_reads_per_minute: int = Field(3_000, ge=1, description="GET requests to the API, for each user.")
@@ -31,6 +38,12 @@ class CrmRetention(Options):
 
 
 class SingleSignOn(Options):
+    LABELS: ClassVar[Mapping[str, str]] = {
+        "oidc_issuer": "Issuer address",
+        "oidc_client": "Client id",
+        "oidc_secret": "Client secret",
+        "oidc_domains": "Allowed email domains",
+    }
     KEY_OF_ADDRESS: ClassVar[Mapping[str, str]] = {"oidc_issuer": "oidc_secret"}
 
     oidc_issuer: Address = Field("", description="The OpenID Connect provider's issuer address.")
@@ -40,6 +53,14 @@ class SingleSignOn(Options):
         "", max_length=2_000, description="Email domains whose people may join as reps. Empty admits only the invited."
     )
 
+    @classmethod
+    def destination(cls, address: str) -> str:
+        return _issuer(address).lower()
+
+    @property
+    def issuer(self) -> str:
+        return _issuer(self.oidc_issuer)
+
     @property
     def enabled(self) -> bool:
         return bool(self.oidc_issuer and self.oidc_client)
@@ -47,3 +68,7 @@ class SingleSignOn(Options):
     @property
     def domains(self) -> list[str]:
         return re.findall(r"[^\s,;@]+", self.oidc_domains.lower())
+
+
+def _issuer(address: str) -> str:
+    return address.removesuffix("/.well-known/openid-configuration").rstrip("/")

@@ -16,7 +16,7 @@ from starlette.routing import Route
 from briefing.access import passwords
 from briefing.access.accounts import has_accounts
 from briefing.access.credentials import holder, start_session
-from briefing.access.options import Access, SingleSignOn
+from briefing.access.options import CALLBACK_PATH, Access, SingleSignOn
 from briefing.errors import BadInput, BriefingError, OverLimit
 from briefing.resources import data_text
 from briefing.store.workspace import Workspace
@@ -25,7 +25,6 @@ from briefing.users import User
 
 COOKIE = "briefing_session"
 SIGN_IN_PATH = "/sign-in"
-CALLBACK_PATH = "/sign-in/callback"
 _PROVIDER_PATH = "/sign-in/provider"
 _TRIP_COOKIE = "briefing_trip"
 OPEN_PATHS = (SIGN_IN_PATH, passwords.LINK_PATH, _PROVIDER_PATH, CALLBACK_PATH)

@@ -116,7 +116,8 @@ def save_api(
         raise BadInput("The API's credentials have changed meanwhile. Open its setup again.")
     typed = {key: value and _checked_secret(api.slots[key], value) for key, value in typed.items() if value != ""}
     # A credential is only ever sent to the address that it was entered for.
-    stays = api.address == old.address and set(old.filled) - set(typed)
+    moved = any(api.server_of(endpoint) != old.server_of(endpoint) for endpoint in spec.endpoints.values())
+    stays = not moved and set(old.filled) - set(typed)
     secrets = {key: value for key, value in (opened(workspace, sealed if stays else "") | typed).items() if value}
     api.filled = sorted(secrets)
     api.slots = {key: slot for key, slot in api.slots.items() if key in spec.slots or key in secrets}

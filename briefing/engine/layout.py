@@ -35,6 +35,10 @@ class Layout:
         self._specs, self._evidence, self._changes = assignment.sections, evidence, changes
         self._lines = {spec.key: section_for(spec).lines(assignment, evidence, written) for spec in self._specs}
         self._room = MAX_WORDS - _FRAME_WORDS - _count(" ".join([*gaps, *(spec.title for spec in self._specs)]))
+        self._added = {spec.key: self._lines[spec.key] for spec in self._specs if spec.is_custom}
+        """The lines of an admin's own sections, before any was moved or dropped."""
+        self._twins: dict[str, str] = {}
+        """For the text of each line that went as a repeat, the text that says it."""
         self._drop_plain_repeats()
         if "since" in self._lines and changes:
             self._fill_since(changes)
@@ -56,7 +60,10 @@ class Layout:
         return Draft([(title, lines) for title, lines in sections if lines], self._slots, self._words, self._room)
 
     def sections(self, notes: Mapping[str, str], edits: Edits) -> list[Section]:
-        """`notes` says, by key, why a section is empty. One that is empty and has no note is left out."""
+        """`notes` says, by key, why a section is empty. One that is empty and has no note is left out.
+
+        An admin's own sections share the key "custom". One that has lost all its lines says where they are.
+        """
         had_lines = {key for key, lines in self._lines.items() if lines}
         top = self._without_repeats(edits)
         if "glance" in self._lines:
@@ -75,9 +82,22 @@ class Layout:
                 for line in self._lines[spec.key]
             ]
             found = self._evidence.history if spec.key == "history" else spec.key in had_lines
-            if (note := "" if found else notes.get(spec.key, "")) or bullets:
+            note = "" if found else notes.get("custom" if spec.is_custom else spec.key, "")
+            if not bullets and (lost := self._added.get(spec.key)):
+                note = self._whereabouts(lost, edits)
+            if note or bullets:
                 sections.append(Section(key=spec.key, title=spec.title, bullets=bullets, note=note))
         return sections
+
+    def _whereabouts(self, lines: Sequence[Line], edits: Edits) -> str:
+        texts = {line.fact.text for line in lines}
+        while twins := {self._twins.get(text, text) for text in texts} - texts:
+            texts |= twins
+        texts |= {edits.trims.get(text, text) for text in texts}
+        titles = [f"“{s.title}”" for s in self._specs if any(line.fact.text in texts for line in self._lines[s.key])]
+        if not titles:
+            return "What was found on this is left out, to keep the briefing short."
+        return f"What was found on this stands under {' and '.join(titles)}."
 
     @property
     def _words(self) -> int:
@@ -110,8 +130,10 @@ class Layout:
         for line in sorted(lines, key=lambda one: (not one.fixed, one.fact.kind != "fact", not one.by_model)):
             # What code lays out from the CRM is alike in form, and never repeats itself.
             is_laid_out = not line.by_model and any(passage.origin == "crm" for passage in line.fact.passages)
-            if not (line.fixed or is_laid_out) and any(self._repeats(line, other) for other in said):
+            twins = (other for other in said if self._repeats(line, other))
+            if not (line.fixed or is_laid_out) and (twin := next(twins, None)):
                 self._take(line)
+                self._twins[line.fact.text] = twin.fact.text
             else:
                 said.append(line)
 
@@ -137,6 +159,7 @@ class Layout:
             if any(line.fact.text == twin for lines in self._lines.values() for line in lines):
                 for line in [line for line in self._movable() if line.fact.text == text]:
                     self._take(line)
+                self._twins[text] = twin
                 top = {twin if one == text else one: label for one, label in top.items()}
         return top
 

@@ -83,6 +83,7 @@ def empty_section_notes(research: Research, target: Target) -> dict[str, str]:
         "history": target.match.reason,
         "company": f"Nothing was found on what the company does.{unsure}",
         "news": f"No news from the last twelve months was found.{unsure if research.gaps else ''}",
+        "custom": f"Nothing was found on this.{unsure}",
     }
 
 

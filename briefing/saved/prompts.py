@@ -1,18 +1,19 @@
-"""The admin's prompt. Every save is a new version, and none is ever changed."""
+"""The admin's prompt. Every save is a new version, and none is ever changed. Each admin has one draft."""
 
 import datetime as dt
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from briefing.errors import BadInput, NotFound
 from briefing.prompt import Prompt, default_prompt, stored_prompt
 from briefing.settings import MAX_OFFER_CHARACTERS, Seller
 from briefing.store.audit import audit
-from briefing.store.tables.settings import prompt_versions
+from briefing.store.database import upsert
+from briefing.store.tables.settings import DRAFT_PREFIX, prompt_versions, settings
 from briefing.store.workspace import Workspace
 from briefing.text import fold
 from briefing.users import User
@@ -61,12 +62,34 @@ def save_prompt(workspace: Workspace, user: User, draft: Prompt) -> Prompt:
 def restore_prompt(workspace: Workspace, user: User, number: int, seen_version: int) -> Prompt:
     """Publish an earlier version again. 0 is the default."""
     user.require_admin()
+    return save_prompt(workspace, user, prompt_version(workspace, number).model_copy(update={"version": seen_version}))
+
+
+def prompt_version(workspace: Workspace, number: int) -> Prompt:
     with workspace.db.connect() as db:
         content = db.scalar(select(prompt_versions.c.content).where(prompt_versions.c.version == number))
     if number and not content:
         raise NotFound(f"There is no version {number}.")
-    earlier = stored_prompt(number, content) if content else default_prompt()
-    return save_prompt(workspace, user, earlier.model_copy(update={"version": seen_version}))
+    return stored_prompt(number, content) if content else default_prompt()
+
+
+def kept_draft(workspace: Workspace, user: User) -> Prompt | None:
+    """What this admin has edited and not saved, unless a restore has taken away the version that it was made from."""
+    with workspace.db.connect() as db:
+        kept = db.scalar(select(settings.c.value).where(settings.c.name == DRAFT_PREFIX + user.id))
+    draft = Prompt.model_validate_json(kept) if kept else None
+    return draft if draft and draft.version <= current_prompt(workspace).version else None
+
+
+def keep_draft(workspace: Workspace, user: User, draft: Prompt | None) -> None:
+    """None discards it."""
+    user.require_admin()
+    name = DRAFT_PREFIX + user.id
+    with workspace.db.begin() as db:
+        if draft:
+            upsert(db, settings, name=name, value=draft.model_dump_json())
+        else:
+            db.execute(delete(settings).where(settings.c.name == name))
 
 
 def prompt_history(workspace: Workspace, user: User, limit: int = 50) -> list[Version]:

@@ -52,8 +52,11 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                private = {"Cache-Control": "no-store"} if scope["path"].startswith(_NEVER_CACHED) else {}
-                MutableHeaders(scope=message).update(_SAFETY_HEADERS | private)
+                sent = MutableHeaders(scope=message)
+                sent.update(_SAFETY_HEADERS)
+                # Back would show a stored page without asking us, and so never lead to the sign-in form.
+                if scope["path"].startswith(_NEVER_CACHED) or sent.get("content-type", "").startswith("text/html"):
+                    sent["Cache-Control"] = "no-store"
             await send(message)
 
         if scope["type"] == "lifespan":

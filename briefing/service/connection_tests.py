@@ -1,4 +1,7 @@
-"""Trying the search key and the model. Each test says what worked, or raises the reason why not."""
+"""Trying the search key and the model. Each test says what worked, or raises the reason why not.
+
+Given no `settings`, a test tries those in force.
+"""
 
 import asyncio
 import datetime as dt
@@ -6,9 +9,9 @@ from collections.abc import Mapping
 from contextlib import aclosing
 
 from briefing.errors import BadInput
-from briefing.events import Trace
 from briefing.llm.model import Model
 from briefing.llm.trial import Trial, run_trial
+from briefing.service.usage import counted_trial
 from briefing.settings import Settings
 from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
@@ -24,9 +27,9 @@ _TOOL_USE = {
 }
 
 
-def try_search(workspace: Workspace, user: User) -> str:
+def try_search(workspace: Workspace, user: User, settings: Settings | None = None) -> str:
     user.require_admin()
-    settings = Settings.load(workspace)
+    settings = settings or Settings.load(workspace)
     if not settings.search_key:
         raise BadInput("Enter a Serper key first.")
 
@@ -34,10 +37,16 @@ def try_search(workspace: Workspace, user: User) -> str:
         async with aclosing(Fetcher(settings.page_seconds, settings.contact)) as fetcher:
             return len(await Serper(fetcher, settings.search_key).search("weather", False, workspace.today()))
 
-    return f"The key works: a test search gave {counted(asyncio.run(search()), 'result')}."
+    with counted_trial(workspace, user) as trace, trace.call("search", "Test") as call:
+        found, call.credits = asyncio.run(search()), 1
+    return f"The key works: a test search gave {counted(found, 'result')}."
 
 
-def save_model(workspace: Workspace, user: User, changes: Mapping[str, str]) -> None:
+def save_search(workspace: Workspace, user: User, changes: Mapping[str, str]) -> str:
+    return Settings.save_if_working(workspace, user, changes, try_search)
+
+
+def save_model(workspace: Workspace, user: User, changes: Mapping[str, str]) -> str:
     """Left empty, address and name would mean OpenAI's, and another server's key would be sent there."""
     user.require_admin()
     chosen = Settings.load(workspace).model_dump() | dict(changes)
@@ -45,21 +54,22 @@ def save_model(workspace: Workspace, user: User, changes: Mapping[str, str]) -> 
         for name, what in (("model_url", "the server's address"), ("model", "the name of the model or deployment")):
             if not chosen[name].strip():
                 raise BadInput(f"Enter {what}.")
-    Settings.save(workspace, user, changes)
+    return Settings.save_if_working(workspace, user, changes, try_model)
 
 
-def try_model(workspace: Workspace, user: User) -> str:
+def try_model(workspace: Workspace, user: User, settings: Settings | None = None) -> str:
     user.require_admin()
-    settings = Settings.load(workspace)
+    settings = settings or Settings.load(workspace)
     if not settings.has_model:
         raise BadInput("Enter a key, or the address of a model server, first.")
-    model = Model(settings, Cache(workspace, dt.timedelta(0)), Trace())
 
-    async def run() -> Trial:
+    async def run(model: Model) -> Trial:
         async with aclosing(model):
             return await run_trial(model, settings)
 
-    trial = asyncio.run(run())
+    with counted_trial(workspace, user) as trace:
+        model = Model(settings, Cache(workspace, dt.timedelta(0)), trace)
+        trial = asyncio.run(run(model))
     said = f"{settings.model} answered in {trial.seconds:.1f} seconds. {_TOOL_USE[trial.tools]}"
     if model.abilities.window or settings.model_window:
         return f"{said} Its context window is {model.window:,} tokens."

@@ -16,6 +16,7 @@ from briefing.research.session import Research, home_page
 from briefing.research.web import LiveWeb
 from briefing.sections.base import job_text
 from briefing.sections.quotes import best, quotes
+from briefing.service.usage import counted_trial
 from briefing.settings import MAX_OFFER_CHARACTERS, Settings
 from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
@@ -35,11 +36,12 @@ def draft_offer(workspace: Workspace, user: User, website: str) -> str:
     user.require_admin()
     if not (domain := checked_domain(website)):
         raise BadInput("Type your company's website, like acme.com.")
-    return asyncio.run(_draft(workspace, domain))[:MAX_OFFER_CHARACTERS]
+    with counted_trial(workspace, user) as trace:
+        return asyncio.run(_draft(workspace, domain, trace))[:MAX_OFFER_CHARACTERS]
 
 
-async def _draft(workspace: Workspace, domain: str) -> str:
-    settings, trace, cache = Settings.load(workspace), Trace(), Cache(workspace, dt.timedelta())
+async def _draft(workspace: Workspace, domain: str, trace: Trace) -> str:
+    settings, cache = Settings.load(workspace), Cache(workspace, dt.timedelta())
     async with aclosing(Research(LiveWeb(settings, cache, workspace.today()), trace)) as research:
         try:
             home = await research.read(home_page(domain))

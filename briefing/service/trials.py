@@ -1,4 +1,4 @@
-"""Trying a draft prompt on a past briefing's stored evidence. Nothing is searched, and nothing is stored."""
+"""Trying a draft prompt on a past briefing's stored evidence. Nothing is searched, and no briefing is stored."""
 
 import asyncio
 import datetime as dt
@@ -18,6 +18,7 @@ from briefing.sample import with_sample_seller
 from briefing.saved.prompts import check_prompt, current_prompt, prompt_in_use
 from briefing.sections.base import Assignment
 from briefing.service.briefings import get_briefing
+from briefing.service.usage import counted_trial
 from briefing.settings import Settings
 from briefing.store import briefings as store
 from briefing.store.cache import Cache
@@ -39,14 +40,15 @@ def try_prompt(workspace: Workspace, user: User, briefing_id: str, draft: Prompt
     evidence = replace(evidence, notes_withheld=bool(withheld))
     ours = [one for one in evidence.documents if one.private and one.origin not in withheld]
     public = evidence.public().documents
+    traces: list[Trace] = []
 
     async def write(prompt: Prompt) -> Briefing:
         prompt, trace = prompt_in_use(workspace, prompt), Trace()
+        traces.append(trace)
         if meeting.sample and not prompt.offer:
             prompt = with_sample_seller(prompt)
         assignment = Assignment.of(meeting, prompt, tuple(person.name for person in evidence.people))
-        custom = (spec.key for spec in assignment.sections if spec.is_custom)
-        material = Material(assignment, evidence, {}, dict.fromkeys(custom, "The stored evidence has nothing on this."))
+        material = Material(assignment, evidence, {}, {"custom": "The stored evidence has nothing on this."})
         if settings.has_model:
             async with aclosing(Model(settings, cache, trace)) as model:
                 writers = Writers(model, prompt.system, assignment, evidence.day, settings.budget_tokens, trace)
@@ -59,4 +61,8 @@ def try_prompt(workspace: Workspace, user: User, briefing_id: str, draft: Prompt
     async def both() -> list[Briefing]:
         return list(await asyncio.gather(write(current_prompt(workspace)), write(draft)))
 
-    return asyncio.run(both())
+    with counted_trial(workspace, user) as spent:
+        try:
+            return asyncio.run(both())
+        finally:
+            spent.steps += [step for trace in traces for step in trace.steps]

@@ -1,11 +1,14 @@
-"""Counting briefings and questions: the daily caps, and what the team spends."""
+"""Counting briefings, questions and trials: the daily caps, and what the team spends."""
 
 import datetime as dt
+import uuid
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from briefing.errors import OverLimit
 from briefing.events import Call, Trace
@@ -45,9 +48,12 @@ def left_today(workspace: Workspace, user: User) -> int | None:
         return min((max(cap - used, 0) for _, cap, used in _caps(db, workspace, user, policy)), default=None)
 
 
+def _midnight(workspace: Workspace) -> dt.datetime:
+    return workspace.now().replace(hour=0, minute=0, second=0, microsecond=0)
+
+
 def _caps(db: Connection, workspace: Workspace, user: User, policy: Policy) -> list[tuple[str, int, int]]:
-    midnight = workspace.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    team = select(func.count()).where(usage.c.at >= midnight)
+    team = select(func.count()).where(usage.c.at >= _midnight(workspace), usage.c.kind != "trial")
     caps = (
         ("Your", policy.daily_cap_rep, team.where(usage.c.user_id == user.id)),
         ("The team's", policy.daily_cap_team, team),
@@ -67,6 +73,18 @@ def record_usage(workspace: Workspace, run_id: str, trace: Trace) -> None:
             .where(usage.c.run_id == run_id)
             .values(seconds=spent.seconds, failures=sorted(sources), **sums)
         )
+
+
+@contextmanager
+def counted_trial(workspace: Workspace, user: User) -> Iterator[Trace]:
+    """For what an admin tries while setting up. It shows in the usage, and no cap counts or refuses it."""
+    run_id, trace = uuid.uuid4().hex, Trace()
+    with workspace.db.begin() as db:
+        db.execute(insert(usage).values(run_id=run_id, user_id=user.id, kind="trial", at=workspace.now()))
+    try:
+        yield trace
+    finally:
+        record_usage(workspace, run_id, trace)
 
 
 def cost(policy: Policy, searches: float, tokens_in: float, tokens_out: float) -> float:
@@ -92,11 +110,12 @@ class Report:
 
 
 def usage_report(workspace: Workspace, user: User, days: int) -> Report:
+    """For so many whole days, of which today is the last."""
     user.require_admin()
-    report, now = Report(), workspace.now()
+    report, since = Report(), _midnight(workspace) - dt.timedelta(days=days - 1)
     with workspace.db.connect() as db:
-        for row in db.execute(select(usage).where(usage.c.at > now - dt.timedelta(days=days))).mappings():
-            day = row["at"].astimezone(now.tzinfo).date()
+        for row in db.execute(select(usage).where(usage.c.at >= since)).mappings():
+            day = row["at"].astimezone(since.tzinfo).date()
             report.days[day].update({row["kind"]: 1} | {name: row[name] for name in COUNTS})
             report.failing.update(row["failures"] or ())
             if row["kind"] == "briefing" and row["seconds"] is not None:

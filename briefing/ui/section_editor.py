@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 from briefing.prompt import Prompt, SectionSpec, Template, built_in_sections
+from briefing.saved.prompts import keep_draft
 from briefing.ui import parts
+from briefing.ui.session import acting
 
 NEW_SECTION = "A section of our own"
 
@@ -17,20 +19,34 @@ def draft() -> Prompt:
     return prompt
 
 
-def replace_draft(prompt: Prompt) -> None:
-    """Widgets' keys hold the edition, so that they show the new draft rather than what was typed before."""
-    st.session_state.draft = prompt
-    st.session_state.edition = st.session_state.get("edition", 0) + 1
+def is_edited() -> bool:
+    return bool(draft() != st.session_state.base)
 
 
-def bound(name: str, apply: Callable[[str], None]) -> dict[str, Any]:
-    """The arguments of a text widget that writes to the draft."""
-    key = f"{name}-{st.session_state.edition}"
-    return {"key": key, "on_change": lambda: apply(st.session_state[key])}
+def open_draft(prompt: Prompt, base: Prompt) -> None:
+    """`base` is the version that it was made from.
+
+    Widgets' keys hold the edition, so that they show the new draft rather than what was typed before.
+    """
+    st.session_state.update(draft=prompt, base=base, edition=st.session_state.get("edition", 0) + 1)
 
 
 def change_draft(**fields: object) -> None:
+    """Each change is stored, so that it outlasts the tab."""
     st.session_state.draft = draft().model_copy(update=fields)
+    keep_draft(*acting(), draft() if is_edited() else None)
+
+
+def rewrite_draft(**fields: object) -> None:
+    """For a change that was not typed, which the widgets have yet to show."""
+    change_draft(**fields)
+    open_draft(draft(), st.session_state.base)
+
+
+def bound(name: str, apply: Callable[[str], None]) -> dict[str, Any]:
+    """The arguments of a text widget that writes to the draft. `data/app.js` knows these by their keys."""
+    key = f"draft-{name}-{st.session_state.edition}"
+    return {"key": key, "on_change": lambda: apply(st.session_state[key])}
 
 
 def _change_template(index: int, **fields: object) -> None:
@@ -53,16 +69,29 @@ def _move(index: int, position: int, to: int | None) -> None:
 
 
 def _set_templates(templates: Sequence[Template], shown: int) -> None:
-    replace_draft(draft().model_copy(update={"templates": tuple(templates)}))
+    rewrite_draft(templates=tuple(templates))
     st.session_state.template = shown
+
+
+def _choose_template(names: Sequence[str], index: int) -> None:
+    """The browser knows an option by its label, so no two may be alike."""
+    state = st.session_state
+    labels = [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
+    state.template_label = labels[index]
+    st.selectbox(
+        "Template",
+        labels,
+        key="template_label",
+        on_change=lambda: state.update(template=labels.index(state.template_label)),
+    )
 
 
 def edit_templates() -> None:
     templates = draft().templates
     index = min(st.session_state.get("template", 0), len(templates) - 1)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        index = st.selectbox("Template", range(len(templates)), index, format_func=lambda i: templates[i].name)
-        st.session_state.template, template = index, templates[index]
+        _choose_template([template.name for template in templates], index)
+        template = templates[index]
         st.text_input(
             "Its name", template.name, **bound(f"name-{index}", lambda name: _change_template(index, name=name))
         )

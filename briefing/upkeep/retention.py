@@ -24,7 +24,7 @@ from briefing.store.tables.cache import cache
 from briefing.store.tables.chat import conversations
 from briefing.store.tables.crm import choices
 from briefing.store.tables.documents import documents
-from briefing.store.tables.settings import settings
+from briefing.store.tables.settings import DRAFT_PREFIX, settings
 from briefing.store.workspace import Workspace
 from briefing.users import LOCAL_USER, User
 
@@ -99,5 +99,6 @@ def delete_account(workspace: Workspace, user_id: str) -> None:
     store.remove(workspace, briefings.c.owner_id == user_id)
     calendar.delete_owned_by(workspace, user_id)
     with workspace.db.begin() as db:
+        db.execute(delete(settings).where(settings.c.name == DRAFT_PREFIX + user_id))
         for owner in (corrections.c.owner_id, documents.c.owner_id, choices.c.owner, users.c.id):
             db.execute(delete(owner.table).where(owner == user_id))

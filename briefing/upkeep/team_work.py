@@ -26,7 +26,7 @@ from briefing.store.tables.calendar import events, list_entries, lists
 from briefing.store.tables.chat import approvals, conversations, turns
 from briefing.store.tables.crm import batches, choices, directory
 from briefing.store.tables.documents import documents
-from briefing.store.tables.settings import prompt_versions
+from briefing.store.tables.settings import DRAFT_PREFIX, prompt_versions, settings
 from briefing.store.workspace import Workspace
 from briefing.text import spell_date
 
@@ -208,6 +208,15 @@ def _labels(table: Table, kind: str, owner: str, *names: str) -> Judge:
     return judge
 
 
+def _prompt_draft(db: Connection, people: People, row: Row) -> Judged:
+    """No other setting is about a person."""
+    _, is_draft, owner = row["name"].partition(DRAFT_PREFIX)
+    draft = json.loads(row["value"]) if is_draft else {}
+    judged = _labels(settings, "prompt draft", "owner", "value")(db, people, {**row, "owner": owner, "value": draft})
+    left = (judged.columns or {})["value"]
+    return replace(judged, columns={} if left == draft else {"value": json.dumps(left, ensure_ascii=False)})
+
+
 _JUDGES: dict[Table, Judge] = {
     revisions: _revision,
     edits: _edit,
@@ -222,5 +231,6 @@ _JUDGES: dict[Table, Judge] = {
     lists: _labels(lists, "list name", "owner_id", "name"),
     batches: _labels(batches, "import name", "owner_name", "label", "owner_name"),
     prompt_versions: _labels(prompt_versions, "prompt version", "author", "content", "author"),
+    settings: _prompt_draft,
     audit_log: _labels(audit_log, "audit log line", "user_name", "detail", "user_name"),
 }

@@ -1,5 +1,6 @@
 """What we accept from an OpenID provider."""
 
+import base64
 import time
 from html import unescape
 from urllib.parse import parse_qsl, urlsplit
@@ -20,8 +21,13 @@ KEY = ECKey.generate_key()
 PERSON = {"sub": "7", "email": "Noa@seller.example", "email_verified": True, "name": "Rui Stone"}
 
 
+def basic(*login):
+    return "Basic " + base64.b64encode(":".join(login).encode()).decode()
+
+
 class Provider(FakeServer):
     token = ""
+    secret = "s"
 
     def answer(self, request):
         paths = {"authorization_endpoint": "/ask", "token_endpoint": "/token", "jwks_uri": "/keys"}
@@ -30,6 +36,8 @@ class Provider(FakeServer):
             "/keys": {"keys": [KEY.as_dict(private=False)]},
             "/token": {"id_token": self.token},
         }
+        if request.path == "/token" and request.headers["Authorization"] != basic("us", self.secret):
+            return Reply({"error": "invalid_client"}, 401)
         return Reply(documents[request.path]) if request.path in documents else Reply("Gone", 404)
 
 
@@ -96,6 +104,17 @@ def test_an_account_follows_the_person_and_not_the_address(workspace, team):
     change_member(workspace, team.admin, team.rep.email, active=False)
     with pytest.raises(Forbidden, match="switched off"):
         enter()
+
+
+def test_a_slip_in_the_form_leaves_the_working_provider_in_place(workspace, team, provider):
+    working = SingleSignOn.load(workspace)
+    slips = (({"oidc_secret": "x"}, "refused the client"), ({"oidc_issuer": f"{provider.url}/x"}, "HTTP 404"))
+    for slip, cause in slips:
+        with pytest.raises(BriefingError, match=f"Nothing was changed.*{cause}"):
+            SingleSignOn.save_if_working(workspace, team.admin, slip, try_provider)
+        assert SingleSignOn.load(workspace) == working
+    SingleSignOn.save_if_working(workspace, team.admin, {"oidc_issuer": f"{provider.url}/"}, try_provider)
+    assert SingleSignOn.load(workspace).oidc_secret == "s"
 
 
 def test_a_wrong_address_is_explained_and_clears_the_secret(workspace, team, provider):

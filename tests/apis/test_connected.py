@@ -220,6 +220,11 @@ def test_a_wrong_setup_is_refused_and_changes_nothing(workspace, desk, changes, 
     assert call(workspace, "list_tickets")
 
 
+def test_typing_the_address_that_the_spec_names_keeps_the_credentials(workspace, desk):
+    change(workspace, desk.connect(workspace), address=f"{desk.url}/v2/")
+    assert call(workspace, "list_tickets")
+
+
 def test_ready_made_connections_start_off_and_a_key_goes_with_the_customer_servers(workspace):
     meteo, weatherapi = list_apis(workspace, LOCAL_USER)
     assert operations_for(workspace, REP) == []

@@ -50,7 +50,7 @@ def test_a_key_is_sealed_and_goes_only_to_the_address_it_was_entered_for(world):
 
 
 def test_an_unknown_preset_is_refused_with_the_known_ones(world):
-    with pytest.raises(BadInput, match=r"BRIEFING_MODEL_PRESET .* one of openai, azure"):
+    with pytest.raises(BadInput, match=r"“Provider” .* one of openai, azure"):
         save(world, model_preset="olama")
 
 
@@ -122,6 +122,7 @@ def test_an_admin_sets_up_a_model_and_stops_using_it(world, page):
     typed = {"Server address": world.model.url, "Model key": "mistyped"}
     assert "Enter the name" in submit(page, "save-model", typed)
     assert "refused the key" in submit(page, "save-model", {"Model name": "tiny"})
+    assert not Settings.load(world.workspace).has_model
     assert "natively" in submit(page, "save-model", {"Model key": MODEL_KEY})
     assert "natively" in submit(page, "save-model", {"Calls at once": "3"})
     assert Settings.load(world.workspace).model_concurrency == 3
@@ -129,6 +130,48 @@ def test_an_admin_sets_up_a_model_and_stops_using_it(world, page):
     submit(page, "remove-model")
     assert Settings.load(world.workspace) == Settings()
     assert page.selectbox[0].value == "openai"
+
+
+def test_a_mistyped_key_or_address_leaves_the_working_ones_in_place(world, page):
+    working = save(world, search_key=SEARCH_KEY, model_url=f"{world.model.url}/v1", model="tiny", model_key=MODEL_KEY)
+    assert "Nothing was changed. Serper refused" in submit(page.run(), "save-search", {"Serper key": "mistyped"})
+    assert "refused the key" in submit(page, "save-model", {"Model key": "mistyped"})
+    elsewhere = {"Model key": "", "Server address": f"{world.model.url}/other/v1"}
+    assert "refused the key" in submit(page, "save-model", elsewhere)
+    assert Settings.load(world.workspace) == working
+
+
+@pytest.mark.parametrize(
+    ("entered", "retyped"),
+    [
+        ("https://one.example/v1", "https://one.example/v1/"),
+        ("https://one.example/v1", "https://One.example/v1/chat/completions"),
+        ("http://localhost:8000", "http://localhost:8000/v1"),
+        ("", "https://api.openai.com/v1/"),
+    ],
+)
+def test_another_spelling_of_the_address_keeps_the_key(world, entered, retyped):
+    save(world, model_url=entered, model_key=MODEL_KEY)
+    assert save(world, model_url=retyped).model_key == MODEL_KEY
+    world.set(OPENAI_BASE_URL=entered)
+    assert Settings.load(world.workspace).model_key == MODEL_KEY
+
+
+@pytest.mark.parametrize(
+    ("button", "label", "typed", "reason"),
+    [
+        ("save-search", "Searches a second", "five", "a number"),
+        ("save-search", "Searches a second", "0", "more than 0"),
+        ("save-search", "Serper key", "clé", "odd character"),
+        ("save-model", "Calls at once", "900", "at most 200"),
+        ("save-model", "Context window in tokens", "8k", "whole number"),
+        ("save-model", "Server address", "localhost", "http://"),
+    ],
+)
+def test_an_error_in_the_form_names_its_field(page, button, label, typed, reason):
+    said = submit(page.run(), button, {label: typed}).replace("\u2060", "")
+    assert said.startswith(f"“{label}” is not valid")
+    assert reason in said
 
 
 def test_a_key_is_not_saved_without_its_server_s_address(world, page):

@@ -1,17 +1,31 @@
 import pytest
 from sqlalchemy import insert
 
+from briefing.access.accounts import change_member, user_by_id
 from briefing.errors import BadInput, Forbidden
 from briefing.prompt import SectionSpec, Template, built_in_sections, default_prompt
 from briefing.resources import data_table
-from briefing.saved.prompts import current_prompt, prompt_history, prompt_in_use, restore_prompt, save_prompt
+from briefing.saved.prompts import (
+    current_prompt,
+    keep_draft,
+    kept_draft,
+    prompt_history,
+    prompt_in_use,
+    restore_prompt,
+    save_prompt,
+)
 from briefing.service.briefings import list_briefings
+from briefing.service.connection_tests import try_model, try_search
 from briefing.service.offer import draft_offer
 from briefing.service.trials import try_prompt
+from briefing.service.usage import left_today, usage_report
 from briefing.store.tables.settings import prompt_versions
+from briefing.upkeep.erasure import erase_person
+from briefing.upkeep.retention import remove_member
 from briefing.users import LOCAL_USER, User
+from tests.access.people import hire, tables_with
 from tests.fakes.model import faithful
-from tests.world import SECRET, SITE, bullets, fill_crm, shown
+from tests.world import SECRET, SITE, bullets, fill_crm, shown, writers
 
 OTHER_ADMIN = User("noor", "Noor", "admin")
 
@@ -84,6 +98,51 @@ def test_a_draft_is_tried_on_stored_evidence_and_is_still_checked(world):
     assert tried.usage.dropped_bullets == 1
     assert "Zorg" not in shown(tried)
     assert (len(world.internet.requests), current_prompt(world.workspace).version) == (requests, 0)
+
+
+def test_an_empty_added_section_says_where_its_facts_stand_or_that_there_are_none(world):
+    own = (SectionSpec(key=f"own-{title}", title=title, instruction=title) for title in ("Products", "Lawsuits"))
+    template = Template(name="General", sections=(built_in_sections()["company"], *own))
+    save_prompt(world.workspace, LOCAL_USER, changed(default_prompt(), templates=(template,)))
+    line = [("Ostrava Kilns builds tunnel kilns for brick and tile manufacturers.", "builds tunnel kilns")]
+    world.use_model(writers({"The company": line, "Products": line}), judge=True)
+    company, products, lawsuits = world.brief().sections
+    assert "tunnel kilns" in company.bullets[0].text
+    assert (products.bullets, products.note) == ([], "What was found on this stands under “The company”.")
+    assert lawsuits.note == "Nothing was found on this."
+
+
+def test_trials_and_tests_are_in_the_usage_and_outside_the_caps(world):
+    def today():
+        return usage_report(world.workspace, LOCAL_USER, 1).days[world.workspace.today()]
+
+    world.use_model()
+    world.set(BRIEFING_DAILY_CAP_REP=2)
+    world.brief("Ann Lee")
+    briefing_id, draft = list_briefings(world.workspace, LOCAL_USER)[0].id, changed(default_prompt(), system="Be brief")
+    for attempt, spends in (
+        (lambda *acting: try_prompt(*acting, briefing_id, draft, "General"), "tokens_in"),
+        (lambda *acting: draft_offer(*acting, SITE), "tokens_in"),
+        (try_model, "tokens_in"),
+        (try_search, "searches"),
+    ):
+        before = today()
+        attempt(world.workspace, LOCAL_USER)
+        assert today()[spends] > before[spends]
+    assert (today()["trial"], today()["briefing"], left_today(world.workspace, LOCAL_USER)) == (4, 1, 1)
+
+
+def test_a_draft_is_its_admin_s_own_and_is_covered_by_erasure_and_by_deleting_the_account(any_workspace):
+    workspace, team = any_workspace, hire(any_workspace)
+    change_member(workspace, team.admin, team.rep.email, role="admin")
+    author = user_by_id(workspace, team.rep.id)
+    keep_draft(workspace, author, changed(default_prompt(), offer="Valves", system="Write like Jürgen Quist."))
+    assert kept_draft(workspace, team.admin) is None
+    erase_person(workspace, team.admin, ["Jürgen Quist"])
+    assert not tables_with(workspace, "Quist")
+    assert kept_draft(workspace, author).offer == "Valves"
+    remove_member(workspace, team.admin, author.email)
+    assert not tables_with(workspace, "Valves")
 
 
 def test_a_prompt_saved_before_the_playbook_gains_the_new_sections_and_keeps_its_edits(workspace):

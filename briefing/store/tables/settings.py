@@ -4,6 +4,9 @@ from sqlalchemy import JSON, Column, Integer, String, Table, Text
 
 from briefing.store.schema import Moment, metadata
 
+DRAFT_PREFIX = "prompt_draft:"
+"""With an admin's id, it names the setting that holds their unsaved prompt as JSON."""
+
 settings = Table(
     "settings",
     metadata,

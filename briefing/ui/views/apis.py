@@ -166,26 +166,24 @@ def trial(api: Api) -> None:
     titles = {endpoint.name: f"{endpoint.title} ({endpoint.method})" for endpoint in api.endpoints}
     operation = operations[st.selectbox("Operation to try", titles, format_func=titles.__getitem__, key=keyed("try"))]
     tool, schema = operation.spec.name, operation.spec.parameters
-    with st.form(keyed("trial", tool), border=False):
+    with st.form(keyed("trial", tool), border=False), parts.errors_shown():
         fields, required = schema.get("properties", {}), schema.get("required", ())
         typed = {name: argument_field(tool, name, rules, name in required) for name, rules in fields.items()}
         submitted = st.form_submit_button("Send" if operation.is_read else "Show the request", type="primary")
-    with parts.errors_shown():
-        if submitted:
-            state.pop("api_write", None)
-            arguments = {name: argument(name, fields[name], text) for name, text in typed.items() if text}
-            request = operation.request(json.dumps(arguments))
-            if operation.is_read:
-                show_request(request)
-                show_reply(request)
-            else:
-                state.api_write = request
-        if (write := state.get("api_write")) and write.title == operation.title:
-            show_request(write)
-            confirm = st.empty()
-            if confirm.button("Send it, and change real data", icon=":material/warning:", key=keyed("confirm")):
-                confirm.empty()
-                show_reply(state.pop("api_write"))
+        # The confirmation submits the form too, so that it is judged by what the fields hold at that moment.
+        shown, confirm = state.pop("api_write", None), keyed(tool, "confirm", "write")
+        if not (submitted or state.get(confirm)):
+            return
+        arguments = {name: argument(name, fields[name], text) for name, text in typed.items() if text}
+        request = operation.request(json.dumps(arguments))
+        show_request(request)
+        if operation.is_read or (not submitted and request == shown):
+            show_reply(request)
+            return
+        if not submitted:
+            st.warning("Nothing was sent, because a field has changed. Check the request above.")
+        state.api_write = request
+        st.form_submit_button("Send it, and change real data", icon=":material/warning:", key=confirm)
 
 
 def show_request(request: ApiRequest) -> None:

@@ -8,7 +8,7 @@ from briefing.crm.batches import totals
 from briefing.presets import Preset, presets
 from briefing.sample import sample_meetings
 from briefing.service.briefings import remove_sample
-from briefing.service.connection_tests import save_model, try_model, try_search
+from briefing.service.connection_tests import save_model, save_search
 from briefing.service.preparing import start_briefing
 from briefing.settings import OPENAI_URL, Settings
 from briefing.store.workspace import Workspace
@@ -31,14 +31,14 @@ class Fields:
         self._form, self._shown, self._given = form, shown, given
         self._keys: dict[str, str] = {}
 
-    def text(self, name: str, label: str, hint: str = "", more: str | None = None) -> None:
+    def text(self, name: str, hint: str = "", more: str | None = None, label: str = "") -> None:
         value, secret = self._shown.get(name) or "", Settings.is_secret(name)
         if secret and name in fixed:
             hint = "Set in the server's environment"
         elif secret and value:
             hint = "Saved. Type a new key to replace it."
         st.text_input(
-            label,
+            label or Settings.label(name),
             "" if secret else str(value),
             key=self._key(name),
             type="password" if secret else "default",
@@ -48,10 +48,10 @@ class Fields:
             autocomplete="new-password" if secret else "off",
         )
 
-    def number(self, name: str, label: str, hint: str, more: str) -> None:
+    def number(self, name: str, hint: str, more: str) -> None:
         """Typed as text, so that an empty field can mean the default."""
         value = self._shown.get(name)
-        shown = f"{value:.10g}" if value else ""
+        label, shown = Settings.label(name), f"{value:.10g}" if value else ""
         st.text_input(label, shown, key=self._key(name), placeholder=hint, help=more, disabled=name in fixed)
 
     def buttons(self, section: str, removal: str, removed: list[str], in_use: bool) -> None:
@@ -73,21 +73,22 @@ class Fields:
         state[section] = changes, True
 
 
-def apply(
-    section: str, save: Callable[[Workspace, User, Mapping[str, str]], None], test: Callable[[Workspace, User], str]
-) -> None:
+def apply(section: str, test_and_save: Callable[[Workspace, User, Mapping[str, str]], str]) -> None:
     """Carry out what a button asked for, and say how it went."""
     if not (pending := state.pop(section, None)):
         return
     changes, tested = pending
     with parts.errors_shown():
-        save(workspace, user, changes)
+        if tested:
+            with st.spinner("Testing the connection"):
+                said = f"Saved. {test_and_save(workspace, user, changes)}"
+        else:
+            Settings.save(workspace, user, changes)
+            said = "Removed."
         for name in changes:  # new widgets show what is now saved, and hold no key
             state[f"{name}-saves"] = state.get(f"{name}-saves", 0) + 1
         if section == "model":
             state.preset = Settings.load(workspace).preset.key
-        with st.spinner("Testing the connection"):
-            said = test(workspace, user) if tested else "Removed."
         st.success(parts.label(said), icon=":material/check_circle:")
 
 
@@ -102,9 +103,9 @@ def search_form(settings: Settings) -> None:
     with st.form("search-form", border=False):
         key, rate = st.columns([2, 1])
         with key:
-            fields.text("search_key", "Serper key", "From serper.dev")
+            fields.text("search_key", "From serper.dev")
         with rate:
-            fields.number("searches_per_second", "Searches a second", "50", "For the whole team. A free key allows 5.")
+            fields.number("searches_per_second", "50", "For the whole team. A free key allows 5.")
         fields.buttons("search", "Remove key", ["search_key"], bool(settings.search_key))
 
 
@@ -113,23 +114,23 @@ def model_form(settings: Settings, preset: Preset) -> None:
     if preset != settings.preset:
         shown = {"model_url": preset.url, "model": preset.model} | {n: shown[n] for n in shown if n in fixed}
     fields = Fields(preset.key, shown, model_preset=preset.key)
-    address_note = "A key is sent only to the address that it was entered for, so changing this clears the saved key."
+    address_note = "A key is sent only to the address that it was entered for, so another address needs it again."
     with st.form("model-form", border=False):
         if preset.key != "openai":
-            fields.text("model_url", "Server address", preset.example or preset.url, address_note)
-        fields.text("model", preset.model_label, preset.model)
-        fields.text("model_key", "Model key", preset.key_hint)
+            fields.text("model_url", preset.example or preset.url, address_note)
+        fields.text("model", preset.model, label=preset.model_label)
+        fields.text("model_key", preset.key_hint)
         with st.expander("Advanced"):
             if preset.key == "openai":
-                fields.text("model_url", "Server address", OPENAI_URL, address_note)
+                fields.text("model_url", OPENAI_URL, address_note)
             left, right = st.columns(2)
             with left:
-                fields.number("model_window", "Context window in tokens", "Automatic", "Prompts are made to fit it.")
-                fields.number("model_seconds", "Time-out in seconds", "Automatic", "How long to wait for one reply.")
-                fields.text("model_effort", "Reasoning effort", "Automatic", "Such as none, low or high.")
+                fields.number("model_window", "Automatic", "Prompts are made to fit it.")
+                fields.number("model_seconds", "Automatic", "How long to wait for one reply.")
+                fields.text("model_effort", "Automatic", "Such as none, low or high.")
             with right:
-                fields.number("model_concurrency", "Calls at once", str(preset.concurrency), "For one briefing.")
-                fields.number("model_calls_per_minute", "Calls a minute", "No limit", "For the whole team.")
+                fields.number("model_concurrency", str(preset.concurrency), "For one briefing.")
+                fields.number("model_calls_per_minute", "No limit", "For the whole team.")
         fields.buttons("model", "Stop using a model", MODEL_FIELDS, settings.has_model and preset == settings.preset)
 
 
@@ -140,7 +141,7 @@ st.caption(f"Keys are stored encrypted and never shown again.{greyed}")
 with st.container(border=True):
     top, form, outcome = st.container(), st.container(), st.container()
     with outcome:
-        apply("search", Settings.save, try_search)
+        apply("search", save_search)
     settings = Settings.load(workspace)
     with top:
         heading("Web search", bool(settings.search_key))
@@ -151,7 +152,7 @@ with st.container(border=True):
 with st.container(border=True):
     top, form, outcome = st.container(), st.container(), st.container()
     with outcome:
-        apply("model", save_model, try_model)
+        apply("model", save_model)
     settings = Settings.load(workspace)
     with top:
         heading("Model", settings.has_model)

@@ -29,6 +29,7 @@ fixed = {name for group in groups for name in group.fixed(workspace)}
 def save(changes: Mapping[str, Any]) -> None:
     for group in groups:
         group.save(workspace, user, {name: value for name, value in changes.items() if name in group.model_fields})
+    parts.form_done("rules", "Saved.")
 
 
 def period_name(days: int) -> str:
@@ -40,7 +41,6 @@ def confirm(changes: Mapping[str, Any]) -> None:
     st.write("Within a minute, everything older than the new period is deleted, for the whole team and for good.")
     if st.button("Save and delete", type="primary"):
         save(changes)
-        st.rerun()
 
 
 def show_rules() -> None:
@@ -59,7 +59,7 @@ def show_rules() -> None:
             )
             st.caption(caption)
 
-    with st.form("rules"):
+    with st.form(parts.form_key("rules")):
         switch(
             "own_accounts_only",
             "Reps see only their own CRM accounts",
@@ -86,7 +86,7 @@ def show_rules() -> None:
                 confirm(changes)
             else:
                 save(changes)
-                st.success("Saved.")
+    parts.show_outcome("rules")
 
 
 def show_audit() -> None:

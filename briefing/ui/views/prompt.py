@@ -12,7 +12,7 @@ from briefing.service.trials import try_prompt
 from briefing.settings import Seller, Settings
 from briefing.ui import parts
 from briefing.ui.offer import PLACEHOLDER, draft_from_website
-from briefing.ui.section_editor import bound, change_draft, draft, edit_templates, replace_draft
+from briefing.ui.section_editor import bound, change_draft, draft, edit_templates, is_edited, open_draft, rewrite_draft
 from briefing.ui.session import acting
 
 PLAYBOOK_HINTS = {
@@ -27,12 +27,13 @@ state, published = st.session_state, prompts.current_prompt(workspace)
 
 
 def begin_from(prompt: Prompt) -> None:
-    state.base = prompt
-    replace_draft(prompt)
+    prompts.keep_draft(workspace, user, None)
+    open_draft(prompt, prompt)
 
 
-def reset(field: str) -> None:
-    replace_draft(draft().model_copy(update={field: getattr(default_prompt(), field)}))
+def keep_mine() -> None:
+    state.base = published
+    change_draft(version=published.version)
 
 
 def announce(saved: Prompt) -> None:
@@ -41,14 +42,35 @@ def announce(saved: Prompt) -> None:
     st.rerun()
 
 
+def go_back(number: int, seen_version: int) -> None:
+    with parts.errors_shown():
+        announce(prompts.restore_prompt(workspace, user, number, seen_version))
+
+
+@st.dialog("Discard your draft?")
+def confirm_going_back(number: int, seen_version: int) -> None:
+    st.write("Going back discards these changes, which you have not saved.")
+    st.code(prompts.differences(state.base, draft()), language="diff", wrap_lines=True)
+    if st.button("Discard them and go back", type="primary"):
+        go_back(number, seen_version)
+
+
+def go_back_button(label: str, number: int) -> None:
+    """A callback's arguments are from when the button was drawn, so they hold the version that the admin saw."""
+    wish = {"going_back": (number, published.version)}
+    st.button(label, key=f"restore-{number}", on_click=state.update, args=(wish,))
+
+
 def show_conflict() -> None:
     """Someone else has saved while this draft was being edited."""
-    author = prompts.prompt_history(workspace, user, 1)[0].author
-    st.warning(parts.label(f"{author} has saved these changes since you began. Saving yours would undo them."))
+    later = (version for version in prompts.prompt_history(workspace, user) if version.number > draft().version)
+    authors = list(dict.fromkeys(version.author for version in later)) or ["Someone"]
+    who = f"{' and '.join(authors)} {'has' if len(authors) == 1 else 'have'}"
+    st.warning(parts.label(f"{who} saved these changes since you began. Saving yours would undo them."))
     st.code(prompts.differences(state.base, published), language="diff", wrap_lines=True)
     with st.container(horizontal=True):
         st.button("Start again from theirs", on_click=begin_from, args=(published,))
-        st.button("Keep my draft", on_click=change_draft, kwargs={"version": published.version})
+        st.button("Keep my draft", on_click=keep_mine)
 
 
 def edit_offer() -> None:
@@ -57,7 +79,7 @@ def edit_offer() -> None:
         st.text_area("What we sell", fixed["offer"], height=160, disabled=True)
         st.caption(f"{Seller.variable('offer')} sets this.")
         return
-    draft_from_website(lambda text: replace_draft(draft().model_copy(update={"offer": text})))
+    draft_from_website(lambda text: rewrite_draft(offer=text))
     binding = bound("offer", lambda text: change_draft(offer=text.strip()))
     st.text_area("What we sell", draft().offer, height=160, placeholder=PLACEHOLDER, **binding)
 
@@ -78,7 +100,7 @@ def edit_system() -> None:
     st.text_area(
         "System prompt", draft().system, height=220, **bound("system", lambda text: change_draft(system=text.strip()))
     )
-    st.button("Reset the system prompt", on_click=reset, args=("system",))
+    st.button("Reset the system prompt", on_click=rewrite_draft, kwargs={"system": default_prompt().system})
 
 
 def show_trial() -> None:
@@ -108,20 +130,24 @@ def show_versions() -> None:
             parts.label(f"Version {version.number} · {version.author} · {parts.when(version.saved_at)}{live}")
         ):
             st.code(version.changes or "No changes.", language="diff", wrap_lines=True)
-            if not live and st.button("Go back to this version", key=f"restore-{version.number}"):
-                announce(prompts.restore_prompt(workspace, user, version.number, draft().version))
+            if not live:
+                go_back_button("Go back to this version", version.number)
     if not published.version:
         st.caption("The default prompt is in use. Each save will be listed here.")
-    elif st.button("Go back to the default"):
-        announce(prompts.restore_prompt(workspace, user, 0, draft().version))
+    else:
+        go_back_button("Go back to the default", 0)
 
 
-if "draft" not in state or (draft() == state.base and state.base != published):
-    begin_from(published)
+if "draft" not in state or not is_edited() or draft().model_copy(update={"version": published.version}) == published:
+    latest = prompts.kept_draft(workspace, user) or published
+    if latest != state.get("draft"):
+        open_draft(latest, prompts.prompt_version(workspace, latest.version))
 
 st.title("Prompt", anchor=False)
 st.caption("No edit can switch off the check of bullets against their sources, or let private text reach the web.")
 with st.container():
+    if wanted := state.pop("going_back", None):
+        (confirm_going_back if is_edited() else go_back)(*wanted)
     if overtaken := draft().version != published.version:
         show_conflict()
 for tab, show in zip(

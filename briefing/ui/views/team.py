@@ -6,9 +6,8 @@ import streamlit as st
 
 from briefing.access.accounts import Member, add_member, change_member, list_members
 from briefing.access.credentials import revoke_all
-from briefing.access.options import Access, SingleSignOn
+from briefing.access.options import CALLBACK_PATH, Access, SingleSignOn
 from briefing.access.passwords import LINK_DAYS, password_link
-from briefing.access.sign_in import CALLBACK_PATH
 from briefing.text import joined
 from briefing.ui import parts
 from briefing.ui.session import acting
@@ -71,8 +70,9 @@ def manage(member: Member) -> None:
             deleting = st.button("Delete for good", type="primary")
     with parts.errors_shown():
         if link:
+            address = link_for(them.email)
             st.success(SEND_LINK)
-            st.code(link_for(them.email), language=None, wrap_lines=True)
+            st.code(address, language=None, wrap_lines=True)
         elif out:
             revoke_all(workspace, user, them.email)
             st.success("Their sessions have ended, and their API tokens are revoked.")
@@ -102,18 +102,18 @@ def show_single_sign_on() -> None:
         "Google Workspace, Microsoft Entra, Okta or any other OpenID Connect provider. Give it this redirect URI:"
     )
     st.code(own_address() + CALLBACK_PATH, language=None, wrap_lines=True)
-    fields = {
-        "oidc_issuer": ("Issuer address", "https://accounts.google.com"),
-        "oidc_client": ("Client id", ""),
-        "oidc_secret": ("Client secret", "Saved. Type a new one to replace it." if options.oidc_secret else ""),
-        "oidc_domains": ("Allowed email domains", "acme.com, acme.co.uk"),
+    hints = {
+        "oidc_issuer": "https://accounts.google.com",
+        "oidc_client": "",
+        "oidc_secret": "Saved. Type a new one to replace it." if options.oidc_secret else "",
+        "oidc_domains": "acme.com, acme.co.uk",
     }
-    with st.form("provider"), parts.errors_shown():
+    with st.form(parts.form_key("provider")), parts.errors_shown():
         typed = {}
-        for name, (label, hint) in fields.items():
+        for name, hint in hints.items():
             secret = SingleSignOn.is_secret(name)
             value = st.text_input(
-                label,
+                SingleSignOn.label(name),
                 "" if secret else getattr(options, name),
                 type="password" if secret else "default",
                 placeholder=hint,
@@ -126,29 +126,34 @@ def show_single_sign_on() -> None:
         if st.form_submit_button("Save and test", type="primary"):
             from briefing.access.oidc import try_provider
 
-            SingleSignOn.save(workspace, user, typed)
-            wanted = SingleSignOn.load(workspace).oidc_issuer
-            st.success(parts.label(try_provider(workspace, user) if wanted else "Single sign-on is off."))
+            if not typed.get("oidc_issuer", options.oidc_issuer).strip():
+                SingleSignOn.save(workspace, user, typed)
+                parts.form_done("provider", "Single sign-on is off.")
+            with st.spinner("Testing the connection"):
+                said = SingleSignOn.save_if_working(workspace, user, typed, try_provider)
+            parts.form_done("provider", parts.label(f"Saved. {said}"))
+    parts.show_outcome("provider")
 
 
 def show_server() -> None:
     options, fixed = Access.load(workspace), Access.fixed(workspace)
-    with st.form("server"), parts.errors_shown():
+    with st.form(parts.form_key("server")), parts.errors_shown():
         typed = {
             "public_url": st.text_input(
-                "The address that your team opens",
+                Access.label("public_url"),
                 options.public_url,
                 placeholder="https://briefing.acme.com",
                 help="Invitations, emails and single sign-on link to it.",
                 disabled="public_url" in fixed,
             ),
             "session_days": st.number_input(
-                "Days that a sign-in lasts", 1, 365, options.session_days, disabled="session_days" in fixed
+                Access.label("session_days"), 1, 365, options.session_days, disabled="session_days" in fixed
             ),
         }
         if st.form_submit_button("Save", type="primary"):
             Access.save(workspace, user, {name: value for name, value in typed.items() if name not in fixed})
-            st.success("Saved.")
+            parts.form_done("server", "Saved.")
+    parts.show_outcome("server")
 
 
 st.title("Team and sign-in", anchor=False)

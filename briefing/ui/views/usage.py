@@ -11,14 +11,6 @@ from briefing.service.usage import cost, usage_report
 from briefing.ui import parts
 from briefing.ui.session import acting
 
-_FIELDS = {
-    "daily_cap_rep": "Daily cap for each rep",
-    "daily_cap_team": "Daily cap for the team",
-    "price_in": "$ for a million tokens in",
-    "price_out": "$ for a million tokens out",
-    "price_search": "$ for a thousand searches",
-}
-
 workspace, user = acting()
 user.require_admin()
 policy = Policy.load(workspace)
@@ -46,7 +38,7 @@ def chart(title: str, total: str, days: list[dt.date], values: list[float]) -> N
 def show_charts(length: int) -> None:
     report = usage_report(workspace, user, length)
     if not report.days:
-        st.caption("Nothing was prepared or asked in this period.")
+        st.caption("Nothing was prepared, asked or tried in this period.")
         return
     days = [workspace.today() - dt.timedelta(days=back) for back in reversed(range(length))]
     counts = [report.days.get(day, Counter()) for day in days]
@@ -64,6 +56,7 @@ def show_charts(length: int) -> None:
             [statistics.median(report.seconds.get(day) or [0.0]) for day in days],
         ),
         "Questions": summed("question"),
+        "Trials and connection tests": summed("trial"),
         "Tokens": summed("tokens_in", "tokens_out"),
         "Search credits": summed("searches"),
         "Estimated cost": (f"${sum(costs):,.2f}", costs),
@@ -74,7 +67,7 @@ def show_charts(length: int) -> None:
             row = st.columns(2)
         with row[number % 2]:
             chart(title, total, days, values)
-    with row[1].container(border=True, height="stretch"):
+    with st.container(border=True):
         st.caption("Failing sources")
         parts.table(("Source", "Runs it failed in"), report.failing.most_common(5) or [("None", "")])
 
@@ -95,7 +88,7 @@ with st.form("caps"), parts.errors_shown():
                 disabled=name in fixed,
                 width=240,
             )
-            for name, label in _FIELDS.items()
+            for name, label in Policy.LABELS.items()
         }
     if st.form_submit_button("Save", type="primary"):
         Policy.save(workspace, user, {name: value for name, value in typed.items() if value != getattr(policy, name)})
