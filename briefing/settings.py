@@ -1,6 +1,6 @@
 """The settings of search, model and research."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 from urllib.parse import urlsplit
 
@@ -34,6 +34,7 @@ class Settings(Options):
         "model_calls_per_minute": "Calls a minute",
     }
     KEY_OF_ADDRESS: ClassVar[Mapping[str, str]] = {"model_url": "model_key"}
+    LIMITS: ClassVar[Collection[str]] = ("searches_per_second", "model_concurrency", "model_calls_per_minute")
 
     search_key: Secret = Field("", description="The Serper key.")
     model_key: Secret = Field("", description="The model server's key.")

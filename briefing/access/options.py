@@ -1,7 +1,7 @@
 """The settings of sign-in, the HTTP API, and how long CRM history is kept."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 from urllib.parse import urlsplit
 
@@ -45,6 +45,7 @@ class SingleSignOn(Options):
         "oidc_domains": "Allowed email domains",
     }
     KEY_OF_ADDRESS: ClassVar[Mapping[str, str]] = {"oidc_issuer": "oidc_secret"}
+    LIMITS: ClassVar[Collection[str]] = ("oidc_domains",)
 
     oidc_issuer: Address = Field("", description="The OpenID Connect provider's issuer address.")
     oidc_client: str = Field("", max_length=500, description="The client id that the provider gave.")

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import delete, select
 
+from briefing.apis.calling import refuses
 from briefing.apis.records import Api, Setup, guides, load_api, opened, ready_made_spec
-from briefing.errors import BadInput
+from briefing.errors import BadInput, BriefingError
 from briefing.store.audit import audit
 from briefing.store.database import insert_into
 from briefing.store.tables.apis import apis
@@ -123,10 +124,21 @@ def save_api(
     api.slots = {key: slot for key, slot in api.slots.items() if key in spec.slots or key in secrets}
     _check(api, spec, [other for other in list_apis(workspace, user) if other.id != api.id])
     api.endpoints = [spec.detailed(name) for name in api.operations]
+    replaced = not moved and any(typed.get(key) for key in old.filled)
+    if replaced and asyncio.run(refuses(api, secrets)) and _accepts_saved(workspace, api, sealed):
+        raise BadInput(f"Nothing was changed. {api.name} refuses the new credentials, and accepts the saved ones.")
     _store(workspace, api, workspace.vault.seal(json.dumps(secrets)) if secrets else "")
     if changes := _changes(old, api, [key for key in typed if key in secrets]):
         audit(workspace, user, "api", f"{api.name}: {'; '.join(changes)}")
     return api
+
+
+def _accepts_saved(workspace: Workspace, api: Api, sealed: str) -> bool:
+    try:
+        saved = {key: value for key, value in opened(workspace, sealed).items() if key in api.slots}
+    except BriefingError:  # the server's key was lost, which is why they are entered again
+        return False
+    return not asyncio.run(refuses(api, saved))
 
 
 def _check_extra(slot: Slot, value: str) -> None:

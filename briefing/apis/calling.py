@@ -12,10 +12,11 @@ from briefing.errors import BriefingError
 from briefing.llm.messages import ToolSpec
 from briefing.store.workspace import Workspace
 from briefing.text import joined
-from tools.errors import ToolError
+from tools.errors import Refused, ToolError
 from tools.openapi.calls import Call
 from tools.openapi.client import Credential, exchange
 from tools.openapi.replies import LINE_CHARACTERS, Wording, content_of, readable
+from tools.openapi.request import HttpRequest
 from tools.openapi.schemas import small_schema
 from tools.openapi.spec import Endpoint
 
@@ -64,6 +65,19 @@ async def call_api(workspace: Workspace, request: ApiRequest, trial: bool) -> li
     url = api.guide.get("site")
     origin: Origin = "own_api" if api.own else "api"
     return [Passage(f"{heading}: {text}", url, request.title, workspace.today(), origin) for text in _grouped(lines)]
+
+
+async def refuses(api: Api, secrets: Mapping[str, str]) -> bool:
+    """Whether the API turns these credentials away. It is asked with a read, less any arguments that this needs."""
+    endpoint = next((one for one in api.endpoints if one.method == "GET" and "{" not in one.path), None)
+    if not endpoint:
+        return False
+    request = HttpRequest(method="GET", url=api.server_of(endpoint) + endpoint.path)
+    try:
+        reply = await exchange(api.name, request, _credentials(api, endpoint, secrets), is_read=True)
+    except ToolError as error:
+        return isinstance(error, Refused)
+    return reply.status in (401, 403)
 
 
 def _credentials(api: Api, endpoint: Endpoint, secrets: Mapping[str, str]) -> list[Credential]:

@@ -47,7 +47,7 @@ PAGE_CHARACTERS = 8_000
 MOST_QUOTED, FRUITLESS_ROUNDS = 24, 2
 NO_MODEL = "No model is connected, so these are the passages that match best, not a written answer."
 UNSUPPORTED = "The model gave no answer that the sources support, so these are the sources' own words."
-NOTHING = "I don't have enough information to answer that. Naming the company, person or deal may help."
+NOTHING = "I don't have enough information to answer that."
 USE_TOOLS = "Do not answer from memory. First call the tool that can answer this."
 WAITING = "This is not sent until you approve it."
 _ADDRESS = re.compile(r"https?://[^\s<>\"]*[\w/]")
@@ -115,7 +115,7 @@ class _Run:
             notice = ""
         elif found.is_empty:
             found.quotes = await self._unaided()
-            notice = notice if found.quotes else joined(" ", NOTHING, not self.model and "No model is connected.")
+            notice = notice if found.quotes else self._why_nothing()
         sent = (approval_text(one) for one in turn.approvals if one.state == "sent" and not one.is_read)
         turn.answer = assemble(found, turn.private, joined(" ", *sent, notice), list(self._gaps()))
         turn.private |= any(as_passage(source).private for source in turn.answer.sources)
@@ -219,6 +219,13 @@ class _Run:
         if self.briefing and any(bullet.private for part in self.briefing.sections for bullet in part.bullets):
             self.turn.private = self.turn.with_notes = True
         return quoted(await asyncio.to_thread(closest_on_pages, question, pages, 4)) or await best_matches(self.lookups)
+
+    def _why_nothing(self) -> str:
+        calls = (step for step in self.trace.steps if isinstance(step, Call))
+        if any(call.failed and call.kind in ("search", "model") for call in calls):
+            return f"{NOTHING} A service that I need failed, so ask again when it works."
+        hint = "Naming the company, person or deal may help."
+        return joined(" ", NOTHING, hint, not self.model and "No model is connected.")
 
     def _api_errors(self) -> list[str]:
         calls = (step for step in (*self.turn.steps, *self.trace.steps) if isinstance(step, Call))

@@ -1,6 +1,6 @@
 """Groups of settings: from the environment or `.env`, else from what an admin saved, else the defaults."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -38,6 +38,8 @@ class Options(BaseModel):
     """What a page calls each field."""
     KEY_OF_ADDRESS: ClassVar[Mapping[str, str]] = {}
     """A key is only ever sent to the address that it was entered for."""
+    LIMITS: ClassVar[Collection[str]] = ()
+    """Fields that cannot break a connection, and that an admin may have to tighten just when its service is failing."""
 
     @classmethod
     def variable(cls, name: str) -> str:
@@ -91,11 +93,15 @@ class Options(BaseModel):
         user.require_admin()
         with workspace.db.connect() as db:
             saved = cls._saved(db)
-        proposed = cls._in_force(workspace, saved | cls._changed(workspace, saved, changes))
+        changed = cls._changed(workspace, saved, changes)
+        proposed = cls._in_force(workspace, saved | changed)
         try:
             said = test(workspace, user, proposed)
         except (BriefingError, ToolError) as error:
-            raise BadInput(f"Nothing was changed. {error}") from None
+            if not changed or changed.keys() - cls.LIMITS:
+                raise BadInput(f"Nothing was changed. {error}") from None
+            cls.save(workspace, user, changes)
+            raise BadInput(f"Saved, but the test failed. {error}") from None
         cls.save(workspace, user, changes)
         return said
 

@@ -220,6 +220,17 @@ def test_a_wrong_setup_is_refused_and_changes_nothing(workspace, desk, changes, 
     assert call(workspace, "list_tickets")
 
 
+def test_a_mistyped_credential_does_not_replace_the_working_one(workspace, desk, monkeypatch):
+    api = desk.connect(workspace)
+    slot = next(iter(api.slots))
+    with pytest.raises(BadInput, match="Helpdesk refuses the new credentials"):
+        change(workspace, api, {slot: "mistyped"})
+    assert call(workspace, "list_tickets")
+    monkeypatch.setattr("tests.fakes.helpdesk.HELPDESK_KEY", "rotated-key")
+    change(workspace, api, {slot: "rotated-key"})
+    assert call(workspace, "list_tickets")
+
+
 def test_typing_the_address_that_the_spec_names_keeps_the_credentials(workspace, desk):
     change(workspace, desk.connect(workspace), address=f"{desk.url}/v2/")
     assert call(workspace, "list_tickets")

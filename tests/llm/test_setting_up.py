@@ -11,7 +11,7 @@ from briefing.service.connection_tests import save_model, try_model, try_search
 from briefing.settings import Settings
 from briefing.store.tables.settings import settings as saved
 from briefing.users import LOCAL_USER
-from tests.fakes.internet import SEARCH_KEY
+from tests.fakes.internet import SEARCH_KEY, serper_error
 from tests.fakes.model import MODEL_KEY, call
 from tests.llm.talking import open_model, use_wire
 from tests.running import ROOT
@@ -139,6 +139,13 @@ def test_a_mistyped_key_or_address_leaves_the_working_ones_in_place(world, page)
     elsewhere = {"Model key": "", "Server address": f"{world.model.url}/other/v1"}
     assert "refused the key" in submit(page, "save-model", elsewhere)
     assert Settings.load(world.workspace) == working
+
+
+def test_a_limit_can_be_lowered_while_the_service_fails(world, page):
+    save(world, search_key=SEARCH_KEY)
+    world.internet.search_failure = serper_error(400, "Not enough credits")
+    assert "Saved, but the test failed" in submit(page.run(), "save-search", {"Searches a second": "5"})
+    assert Settings.load(world.workspace).searches_per_second == 5
 
 
 @pytest.mark.parametrize(

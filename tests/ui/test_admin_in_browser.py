@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from briefing.access.accounts import change_member, get_member
 from briefing.access.credentials import revoke_all
 from briefing.access.options import Access
 from briefing.policy import Policy
@@ -124,14 +125,12 @@ def test_a_tried_write_is_sent_only_as_the_fields_show_it(workspace, server, pag
 
 def test_back_after_signing_out_leads_to_the_sign_in_form(workspace, server, page):
     team = hire(workspace)
-    page.goto(f"{server.url}/history")
+    page.goto(f"{server.url}/profile")
     sign_in(page, team.rep)
-    page.get_by_role("link", name="You", exact=False).first.click()
     press(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-    page.go_back()
+    assert "/sign-in" in page.go_back().url
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-    assert "/sign-in" in page.url
 
 
 def test_a_sign_in_that_ends_while_the_page_is_offline_leads_to_the_form_and_back(workspace, server, page):
@@ -145,6 +144,18 @@ def test_a_sign_in_that_ends_while_the_page_is_offline_leads_to_the_form_and_bac
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     sign_in(page, team.rep)
     expect(page.get_by_role("heading", name="History")).to_be_visible()
+
+
+def test_renaming_a_member_does_not_undo_what_another_admin_did_meanwhile(workspace, server, page):
+    team = hire(workspace)
+    page.goto(f"{server.url}/team")
+    sign_in(page, team.admin)
+    page.locator(f".st-key-manage-{team.rep.id} button").click()
+    page.get_by_role("dialog").get_by_label("Name", exact=True).fill("Rui Stone-Bell")
+    change_member(workspace, NOOR, team.rep.email, active=False)
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Rui Stone-Bell")).to_be_visible()
+    assert not get_member(workspace, NOOR, team.rep.email).active
 
 
 def test_a_setting_can_be_changed_and_changed_back(workspace, server, page):

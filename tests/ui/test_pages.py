@@ -8,6 +8,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from briefing.access.visitor import Visitor
+from briefing.chat.service import ask_once
 from briefing.policy import Policy
 from briefing.saved.prompts import current_prompt
 from briefing.service.briefings import list_briefings
@@ -15,6 +16,7 @@ from briefing.service.running import run_revision
 from briefing.ui.parts import label
 from briefing.users import LOCAL_USER
 from tests.access.people import hire
+from tests.fakes.internet import serper_error
 from tests.world import COMPANY, fill_crm
 
 
@@ -116,6 +118,16 @@ def test_a_prompt_is_kept_as_a_draft_until_saved_and_can_be_taken_back(world, vi
     assert current_prompt(world.workspace).offer == "Kiln sensors"
     click(page, "Go back to the default")
     assert current_prompt(world.workspace).offer == ""
+    assert "Go back to the default" not in [button.label for button in page.button]
+
+
+def test_ask_promises_no_search_without_a_key_and_blames_an_outage_on_the_service(world, visit):
+    world.internet.search_failure = serper_error(403, "Unauthorized.")
+    notice = ask_once(world.workspace, LOCAL_USER, "What is new at Zenith Bricks?").notice
+    assert notice.endswith("A service that I need failed, so ask again when it works.")
+    assert "and the web" in html(visit("ask"))
+    world.set(SERPER_API_KEY=None)
+    assert "and the web" not in html(visit("ask"))
 
 
 def test_usage_counts_briefings_and_saves_a_cap(world, visit):

@@ -14,7 +14,7 @@ from briefing.errors import BadInput
 from briefing.text import counted, joined
 from briefing.ui import parts
 from briefing.ui.session import acting
-from tools.openapi.spec import Slot, Spec
+from tools.openapi.spec import Endpoint, Slot, Spec
 
 OWNERS = {True: "Our own system", False: "An outside service"}
 OWNER_NOTES = (
@@ -79,10 +79,14 @@ def extra_credential() -> list[tuple[Slot, str]]:
     return [(Slot(place="header" if is_header else "query", name=name), value)] if name or value else []
 
 
+def operation_label(api: Api, endpoint: Endpoint) -> str:
+    """The browser knows an option by its label, and a spec may give several operations one title."""
+    return endpoint.title if api.ready_made else f"{endpoint.title} ({endpoint.method} {endpoint.path})"
+
+
 def operation_fields(api: Api, spec: Spec) -> tuple[list[str], list[str]]:
     def described(name: str) -> str:
-        endpoint = spec.endpoints[name]
-        return endpoint.title if api.ready_made else f"{endpoint.title} ({endpoint.method} {endpoint.path})"
+        return operation_label(api, spec.endpoints[name])
 
     reads = [name for name, endpoint in spec.endpoints.items() if endpoint.method == "GET"]
     first = api.operations or (reads if len(reads) <= CHOSEN_AT_FIRST else [])
@@ -119,7 +123,7 @@ def setup_form(api: Api) -> None:
             if st.form_submit_button("Cancel"):
                 show_panel(None)
         if save or turn_on:
-            with parts.errors_shown():
+            with parts.errors_shown(), st.spinner("Saving"):
                 if own is None:
                     raise BadInput("Say whose it is, since that decides what stays private.")
                 setup = Setup(
@@ -163,7 +167,7 @@ def argument(name: str, rules: dict[str, Any], typed: str) -> Any:
 
 def trial(api: Api) -> None:
     operations = {e.name: operation for e, operation in zip(api.endpoints, operations_of(api), strict=True)}
-    titles = {endpoint.name: f"{endpoint.title} ({endpoint.method})" for endpoint in api.endpoints}
+    titles = {endpoint.name: operation_label(api, endpoint) for endpoint in api.endpoints}
     operation = operations[st.selectbox("Operation to try", titles, format_func=titles.__getitem__, key=keyed("try"))]
     tool, schema = operation.spec.name, operation.spec.parameters
     with st.form(keyed("trial", tool), border=False), parts.errors_shown():

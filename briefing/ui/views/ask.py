@@ -25,7 +25,9 @@ def begin(question: str) -> None:
 def show_start() -> None:
     st.title("What do you want to know?", anchor=False)
     apis = dict.fromkeys(operation.api_name for operation in operations_for(workspace, user))
-    parts.text(f"Answers come from {joined(', ', 'your CRM', *apis)} and the web, each with its source.", quiet=True)
+    settings = Settings.load(workspace)
+    web = "the web" if settings.search_key else "companies' own websites"
+    parts.text(f"Answers come from {joined(', ', 'your CRM', *apis)} and {web}, each with its source.", quiet=True)
     with st.container():
         question_box("Ask about your deals, a company or a person", begin)
     with st.container(horizontal=True, gap="xsmall"):
@@ -34,7 +36,7 @@ def show_start() -> None:
         with parts.errors_shown():
             begin(clicked[0])
             st.rerun()
-    if not Settings.load(workspace).has_model:
+    if not settings.has_model:
         st.caption("No AI model is connected, so answers quote the closest records and pages.")
     shown = state.get("conversations_shown", service.PAGE_SIZE)
     if found := service.list_conversations(workspace, user, shown + 1):

@@ -134,7 +134,7 @@ def show_versions() -> None:
                 go_back_button("Go back to this version", version.number)
     if not published.version:
         st.caption("The default prompt is in use. Each save will be listed here.")
-    else:
+    elif published != default_prompt().model_copy(update={"version": published.version}):
         go_back_button("Go back to the default", 0)
 
 

@@ -60,7 +60,16 @@ def manage(member: Member) -> None:
         role = st.radio("Role", ROLES, ROLES.index(them.role), format_func=str.title, horizontal=True)
         active = st.toggle("Can sign in", member.active)
         if st.form_submit_button("Save", type="primary"):
-            change_member(workspace, user, them.email, name=name, crm_name=crm_name, role=role, active=active)
+            # What was left alone is not sent, since another admin may have changed it while the dialog was open.
+            change_member(
+                workspace,
+                user,
+                them.email,
+                name=None if name == them.name else name,
+                crm_name=None if crm_name == (them.crm_name or "") else crm_name,
+                role=None if role == them.role else role,
+                active=None if active == member.active else active,
+            )
             st.rerun()
     st.divider()
     with st.container(horizontal=True):

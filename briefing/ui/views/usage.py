@@ -85,6 +85,7 @@ with st.form("caps"), parts.errors_shown():
                 parts.label(label),
                 type(value := getattr(policy, name))(0),
                 value=value,
+                format="%g" if isinstance(value, float) else None,
                 disabled=name in fixed,
                 width=240,
             )
