@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from briefing.access.options import SingleSignOn
 from briefing.access.visitor import Visitor
 from briefing.chat.service import ask_once
 from briefing.policy import Policy
@@ -91,6 +92,17 @@ def test_an_invitation_is_emptied_only_once_it_has_worked(world, visit, monkeypa
     click(fill(page, "Email address", "noa@seller.example"), "Invite")
     assert "choose a password" in page.success[0].value
     assert page.text_input[1].value == ""
+
+
+def test_allowed_domains_can_be_changed_twice_while_the_provider_is_down(world, visit, monkeypatch):
+    admin = hire(world.workspace).admin
+    monkeypatch.setattr("briefing.ui.session.visitor", lambda: Visitor(admin))
+    SingleSignOn.save(world.workspace, admin, {"oidc_issuer": "https://id.example", "oidc_client": "us"})
+    page = visit("team")
+    for domain in ("one.example", "two.example"):
+        click(fill(page, "Allowed email domains", domain), "Save and test")
+        assert page.error[0].value.startswith("Saved, but the test failed.")
+        assert SingleSignOn.load(world.workspace).domains == [domain]
 
 
 def test_history_is_searched_and_says_when_nothing_fits(world, visit):

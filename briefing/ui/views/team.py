@@ -124,6 +124,7 @@ def show_single_sign_on() -> None:
             value = st.text_input(
                 SingleSignOn.label(name),
                 "" if secret else getattr(options, name),
+                key=f"{parts.form_key('provider')}-{name}",
                 type="password" if secret else "default",
                 placeholder=hint,
                 disabled=name in fixed,
