@@ -7,7 +7,9 @@ from urllib.parse import unquote
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from briefing.access.options import SingleSignOn
 from briefing.access.visitor import Visitor
+from briefing.chat.service import ask_once
 from briefing.policy import Policy
 from briefing.saved.prompts import current_prompt
 from briefing.service.briefings import list_briefings
@@ -15,6 +17,7 @@ from briefing.service.running import run_revision
 from briefing.ui.parts import label
 from briefing.users import LOCAL_USER
 from tests.access.people import hire
+from tests.fakes.internet import serper_error
 from tests.world import COMPANY, fill_crm
 
 
@@ -91,6 +94,17 @@ def test_an_invitation_is_emptied_only_once_it_has_worked(world, visit, monkeypa
     assert page.text_input[1].value == ""
 
 
+def test_allowed_domains_can_be_changed_twice_while_the_provider_is_down(world, visit, monkeypatch):
+    admin = hire(world.workspace).admin
+    monkeypatch.setattr("briefing.ui.session.visitor", lambda: Visitor(admin))
+    SingleSignOn.save(world.workspace, admin, {"oidc_issuer": "https://id.example", "oidc_client": "us"})
+    page = visit("team")
+    for domain in ("one.example", "two.example"):
+        click(fill(page, "Allowed email domains", domain), "Save and test")
+        assert page.error[0].value.startswith("Saved, but the test failed.")
+        assert SingleSignOn.load(world.workspace).domains == [domain]
+
+
 def test_history_is_searched_and_says_when_nothing_fits(world, visit):
     assert visit("history").caption[0].value == "Your briefings will be listed here."
     world.brief("Ann Lee")
@@ -116,6 +130,16 @@ def test_a_prompt_is_kept_as_a_draft_until_saved_and_can_be_taken_back(world, vi
     assert current_prompt(world.workspace).offer == "Kiln sensors"
     click(page, "Go back to the default")
     assert current_prompt(world.workspace).offer == ""
+    assert "Go back to the default" not in [button.label for button in page.button]
+
+
+def test_ask_promises_no_search_without_a_key_and_blames_an_outage_on_the_service(world, visit):
+    world.internet.search_failure = serper_error(403, "Unauthorized.")
+    notice = ask_once(world.workspace, LOCAL_USER, "What is new at Zenith Bricks?").notice
+    assert notice.endswith("A service that I need failed, so ask again when it works.")
+    assert "and the web" in html(visit("ask"))
+    world.set(SERPER_API_KEY=None)
+    assert "and the web" not in html(visit("ask"))
 
 
 def test_usage_counts_briefings_and_saves_a_cap(world, visit):

@@ -14,7 +14,7 @@ from briefing.errors import BadInput
 from briefing.text import counted, joined
 from briefing.ui import parts
 from briefing.ui.session import acting
-from tools.openapi.spec import Slot, Spec
+from tools.openapi.spec import Endpoint, Slot, Spec
 
 OWNERS = {True: "Our own system", False: "An outside service"}
 OWNER_NOTES = (
@@ -79,10 +79,14 @@ def extra_credential() -> list[tuple[Slot, str]]:
     return [(Slot(place="header" if is_header else "query", name=name), value)] if name or value else []
 
 
+def operation_label(api: Api, endpoint: Endpoint) -> str:
+    """The browser knows an option by its label, and a spec may give several operations one title."""
+    return endpoint.title if api.ready_made else f"{endpoint.title} ({endpoint.method} {endpoint.path})"
+
+
 def operation_fields(api: Api, spec: Spec) -> tuple[list[str], list[str]]:
     def described(name: str) -> str:
-        endpoint = spec.endpoints[name]
-        return endpoint.title if api.ready_made else f"{endpoint.title} ({endpoint.method} {endpoint.path})"
+        return operation_label(api, spec.endpoints[name])
 
     reads = [name for name, endpoint in spec.endpoints.items() if endpoint.method == "GET"]
     first = api.operations or (reads if len(reads) <= CHOSEN_AT_FIRST else [])
@@ -119,7 +123,7 @@ def setup_form(api: Api) -> None:
             if st.form_submit_button("Cancel"):
                 show_panel(None)
         if save or turn_on:
-            with parts.errors_shown():
+            with parts.errors_shown(), st.spinner("Saving"):
                 if own is None:
                     raise BadInput("Say whose it is, since that decides what stays private.")
                 setup = Setup(
@@ -163,29 +167,27 @@ def argument(name: str, rules: dict[str, Any], typed: str) -> Any:
 
 def trial(api: Api) -> None:
     operations = {e.name: operation for e, operation in zip(api.endpoints, operations_of(api), strict=True)}
-    titles = {endpoint.name: f"{endpoint.title} ({endpoint.method})" for endpoint in api.endpoints}
+    titles = {endpoint.name: operation_label(api, endpoint) for endpoint in api.endpoints}
     operation = operations[st.selectbox("Operation to try", titles, format_func=titles.__getitem__, key=keyed("try"))]
     tool, schema = operation.spec.name, operation.spec.parameters
-    with st.form(keyed("trial", tool), border=False):
+    with st.form(keyed("trial", tool), border=False), parts.errors_shown():
         fields, required = schema.get("properties", {}), schema.get("required", ())
         typed = {name: argument_field(tool, name, rules, name in required) for name, rules in fields.items()}
         submitted = st.form_submit_button("Send" if operation.is_read else "Show the request", type="primary")
-    with parts.errors_shown():
-        if submitted:
-            state.pop("api_write", None)
-            arguments = {name: argument(name, fields[name], text) for name, text in typed.items() if text}
-            request = operation.request(json.dumps(arguments))
-            if operation.is_read:
-                show_request(request)
-                show_reply(request)
-            else:
-                state.api_write = request
-        if (write := state.get("api_write")) and write.title == operation.title:
-            show_request(write)
-            confirm = st.empty()
-            if confirm.button("Send it, and change real data", icon=":material/warning:", key=keyed("confirm")):
-                confirm.empty()
-                show_reply(state.pop("api_write"))
+        # The confirmation submits the form too, so that it is judged by what the fields hold at that moment.
+        shown, confirm = state.pop("api_write", None), keyed(tool, "confirm", "write")
+        if not (submitted or state.get(confirm)):
+            return
+        arguments = {name: argument(name, fields[name], text) for name, text in typed.items() if text}
+        request = operation.request(json.dumps(arguments))
+        show_request(request)
+        if operation.is_read or (not submitted and request == shown):
+            show_reply(request)
+            return
+        if not submitted:
+            st.warning("Nothing was sent, because a field has changed. Check the request above.")
+        state.api_write = request
+        st.form_submit_button("Send it, and change real data", icon=":material/warning:", key=confirm)
 
 
 def show_request(request: ApiRequest) -> None:
