@@ -4,6 +4,9 @@ import logging
 import threading
 from typing import TYPE_CHECKING
 
+# DBOS would load this on the worker's thread. While it is half loaded, queries on any other thread fail.
+import sqlalchemy.orm  # noqa: F401
+
 from briefing import logs
 from briefing.service import dispatch
 from briefing.settings import Capacity

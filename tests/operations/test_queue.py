@@ -1,6 +1,7 @@
 import asyncio
 import datetime as dt
 import logging
+import subprocess
 import sys
 import threading
 
@@ -201,3 +202,8 @@ def test_a_server_whose_queue_cannot_open_says_that_it_is_unhealthy(tmp_path):
     with Server(tmp_path / "home") as server:
         wait_for(lambda: httpx.get(f"{server.url}/api/health", trust_env=False).status_code == 503)
     assert "The queue did not open" in server.log.read_text()
+
+
+def test_the_orm_is_loaded_before_the_worker_thread_could_half_load_it_under_a_page():
+    code = "import sys, briefing.jobs; print('sqlalchemy.orm' in sys.modules, 'dbos' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]
