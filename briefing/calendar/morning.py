@@ -69,7 +69,7 @@ def _deliver(workspace: Workspace, user: User, message: EmailMessage, deed: str,
         return is_ours
 
     try:
-        if _send(workspace, message, address_of(workspace, user), take):
+        if _send(workspace, CalendarOptions.load(workspace), message, address_of(workspace, user), take):
             write_prefs(workspace, user, mail_problem="")
     except ToolError as error:
         claim(workspace, user, failure)
@@ -135,9 +135,13 @@ def _message(workspace: Workspace, user: User, now: dt.datetime, cards: list[Car
 
 
 def _send(
-    workspace: Workspace, message: EmailMessage, recipient: str, proceed: Callable[[], bool] | None = None
+    workspace: Workspace,
+    options: CalendarOptions,
+    message: EmailMessage,
+    recipient: str,
+    proceed: Callable[[], bool] | None = None,
 ) -> bool:
-    server = _server(options := CalendarOptions.load(workspace))
+    server = _server(options)
     message["From"], message["To"] = f"Briefing Agent <{options.smtp_from}>", recipient
     message["Date"], message["Auto-Submitted"] = format_datetime(workspace.now()), "auto-generated"
     message["Message-ID"] = make_msgid(domain=options.smtp_from.rpartition("@")[2])
@@ -159,11 +163,13 @@ def check_mail(workspace: Workspace, user: User) -> str:
     return f"The mail server {server.host} answers."
 
 
-def try_mail(workspace: Workspace, user: User) -> str:
+def try_mail(workspace: Workspace, user: User, options: CalendarOptions) -> str:
     """Send a test to the admin's own address, or failing that to the sender's."""
     user.require_admin()
-    message, recipient = EmailMessage(), address_of(workspace, user) or CalendarOptions.load(workspace).smtp_from
+    if not options.smtp_host:
+        return "Email is off."
+    message, recipient = EmailMessage(), address_of(workspace, user) or options.smtp_from
     message["Subject"] = "A test from Briefing Agent"
     message.set_content("Email works. Each rep can now ask for the morning email on the You page.")
-    _send(workspace, message, recipient)
+    _send(workspace, options, message, recipient)
     return f"A test email was sent to {recipient}."

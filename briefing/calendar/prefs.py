@@ -33,6 +33,17 @@ def domains_in(typed: str) -> list[str]:
 
 class CalendarOptions(Options):
     KEY_OF_ADDRESS: ClassVar[Mapping[str, str]] = {"smtp_host": "smtp_password"}
+    LABELS: ClassVar[Mapping[str, str]] = {
+        "own_domains": "Our own email domains",
+        "ahead_hours": "Hours before a meeting to prepare it",
+        "renew_minutes": "Minutes before a meeting to renew its CRM part",
+        "smtp_host": "Server",
+        "smtp_port": "Port",
+        "smtp_security": "Encryption",
+        "smtp_user": "User name",
+        "smtp_password": "Password",
+        "smtp_from": "Address that emails come from",
+    }
 
     own_domains: str = Field("", max_length=4_000, description="Our own email domains, with commas between.")
     ahead_hours: int = Field(24, ge=0, le=168, description="Hours before a meeting that it is prepared. 0 means never.")

@@ -102,7 +102,7 @@ def show_calendar_prefs() -> None:
     with st.container(border=True):
         st.subheader("Your colleagues", anchor=False)
         show_own_domains()
-    with st.form("calendar-prefs"), parts.errors_shown():
+    with st.form(parts.form_key("calendar-prefs")), parts.errors_shown():
         st.subheader("Preparing ahead", anchor=False)
         zones = ["", *sorted(name for name in zone_names() if "/" in name or name in ("UTC", prefs.zone))]
         automatic = f"The same as my browser ({prefs.browser_zone})" if prefs.browser_zone else "The same as my browser"
@@ -123,4 +123,5 @@ def show_calendar_prefs() -> None:
         if st.form_submit_button("Save", key="save-calendar-prefs", type="primary"):
             mail_to = "" if user.email else mail_to
             save_prefs(workspace, user, zone=zone, ahead=ahead, mail_hour=hour if mail else None, mail_to=mail_to)
-            st.success("Saved.")
+            parts.form_done("calendar-prefs", "Saved.")
+    parts.show_outcome("calendar-prefs")

@@ -16,7 +16,7 @@ from briefing.ui import calendar_prefs, session
 from briefing.users import LOCAL_USER, User
 from tests.calendar.invites import ANN, FEED, REP, calendar, event
 from tests.fakes.mail import MailBox
-from tests.running import Server
+from tests.running import Server, wait_for
 from tests.world import fill_crm
 
 
@@ -90,11 +90,32 @@ def test_an_admin_tests_the_mail_server_and_opts_in(workspace, visit):
         named(page.text_input, "Address").set_value("briefings@ours.example")
         named(page.button, "Save and send").click().run()
     assert len(server.received) == 1 and CalendarOptions.load(workspace).can_mail
+    working = CalendarOptions.load(workspace)
+    named(page.text_input, "Password").set_value("mistyped")
+    named(page.button, "Save and send").click().run()
+    assert page.error[0].value.startswith("Nothing was changed") and CalendarOptions.load(workspace) == working
     page = visit("profile")
     named(page.toggle, "Email me").set_value(True)
     named(page.text_input, "Your email address").set_value("me@ours.example")
     page.button("save-calendar-prefs").click().run()
     assert get_prefs(workspace, LOCAL_USER).mail_hour == 7
+
+
+def test_the_calendar_forms_take_every_save(workspace, page):
+    with Server(workspace.home) as server:
+        page.goto(f"{server.url}/calendar_settings")
+        for hours in (12, 6, 3):
+            field = page.get_by_label("Hours before a meeting")
+            field.fill(str(hours))
+            field.press("Enter")
+            wait_for(lambda hours=hours: CalendarOptions.load(workspace).ahead_hours == hours, 10)
+            expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        page.goto(f"{server.url}/profile")
+        for ahead in (False, True, False):
+            page.get_by_text("Prepare briefings for my meetings ahead").click()
+            page.locator(".st-key-save-calendar-prefs button").click()
+            wait_for(lambda ahead=ahead: get_prefs(workspace, LOCAL_USER).ahead == ahead, 10)
+            expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def cards(page):

@@ -5,7 +5,7 @@ import pytest
 import trustme
 
 from briefing.calendar.morning import check_mail, try_mail
-from briefing.calendar.prefs import get_prefs, save_prefs
+from briefing.calendar.prefs import CalendarOptions, get_prefs, save_prefs
 from briefing.calendar.service import add_invite, coming_meetings, subscribe, unsubscribe
 from briefing.crm.batches import open_batch
 from briefing.errors import BadInput, Forbidden
@@ -173,13 +173,14 @@ def test_the_test_email_checks_the_certificate_and_the_password(world, rae, tmp_
     with MailBox(authority) as server:
         world.set(**server.env, BRIEFING_SMTP_USER="mailer", BRIEFING_SMTP_PASSWORD="wrong")
         with pytest.raises(ToolError, match="certificate"):
-            try_mail(world.workspace, LOCAL_USER)
+            try_mail(world.workspace, LOCAL_USER, CalendarOptions.load(world.workspace))
         authority.cert_pem.write_to_path(tmp_path / "mail.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "mail.pem"))
         with pytest.raises(ToolError, match="password"):
-            try_mail(world.workspace, LOCAL_USER)
+            try_mail(world.workspace, LOCAL_USER, CalendarOptions.load(world.workspace))
         world.set(BRIEFING_SMTP_PASSWORD="open sesame")
         with pytest.raises(Forbidden):
-            try_mail(world.workspace, rae)
+            try_mail(world.workspace, rae, CalendarOptions.load(world.workspace))
         assert "answers" in check_mail(world.workspace, LOCAL_USER) and server.received == []
-        assert "was sent" in try_mail(world.workspace, LOCAL_USER) and len(server.received) == 1
+        assert "was sent" in try_mail(world.workspace, LOCAL_USER, CalendarOptions.load(world.workspace))
+        assert len(server.received) == 1

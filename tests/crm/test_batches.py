@@ -225,9 +225,8 @@ def test_the_same_record_from_two_sources_counts_once(any_workspace):
     assert [deal.stage for deal in history(any_workspace, "Tarnwell Cranes").deals] == ["Proposal", ""]
     remove_source(any_workspace, LOCAL_USER, "salesforce")
     assert match(any_workspace, "Tarnwell Cranes").account.id == account.id
-    assert [contact.name for contact in read_dossier(any_workspace, REP, account, any_workspace.today()).contacts] == [
-        "Bob Holt"
-    ]
+    dossier = read_dossier(any_workspace, REP, account, any_workspace.today())
+    assert [contact.name for contact in dossier.contacts] == ["Bob Holt"]
 
 
 def test_two_exports_of_the_same_records_in_one_import_count_once(any_workspace):
