@@ -37,6 +37,8 @@ class Layout:
         self._room = MAX_WORDS - _FRAME_WORDS - _count(" ".join([*gaps, *(spec.title for spec in self._specs)]))
         self._added = {spec.key: self._lines[spec.key] for spec in self._specs if spec.is_custom}
         """The lines of an admin's own sections, before any was moved or dropped."""
+        self._found = {key for key, lines in self._lines.items() if lines}
+        """The sections that had lines, before any was moved or dropped."""
         self._twins: dict[str, str] = {}
         """For the text of each line that went as a repeat, the text that says it."""
         self._drop_plain_repeats()
@@ -64,7 +66,7 @@ class Layout:
 
         An admin's own sections share the key "custom". One that has lost all its lines says where they are.
         """
-        had_lines = {key for key, lines in self._lines.items() if lines}
+        had_lines = self._found | {key for key, lines in self._lines.items() if lines}
         top = self._without_repeats(edits)
         added = self._take_joined(edits, top)
         if "glance" in self._lines:

@@ -346,3 +346,12 @@ def test_small_talk_and_stock_questions_are_never_on_the_page_while_a_model_writ
     for briefing in (*drafts, final):
         assert "moved you to room" not in body_html(briefing)
         assert all(bullet.by_model for bullet in bullets(briefing, "plan"))
+
+
+def test_a_section_whose_lines_stand_elsewhere_does_not_say_that_nothing_was_found(world):
+    product = ("Ostrava Kilns builds tunnel kilns for brick and tile manufacturers.", "builds tunnel kilns")
+    order = ("Ostrava Kilns has won a $12 million order for three kilns.", "has won a $12 million")
+    world.use_model(writers({"Why now": [product, order], "The company": [product], "Recent news": [order]}), True)
+    briefing = world.brief()
+    assert [shown(briefing).count(text) for text, _ in (product, order)] == [1, 1]
+    assert [section.note for section in briefing.sections if section.key in ("company", "news")] == []
