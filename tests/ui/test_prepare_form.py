@@ -77,3 +77,18 @@ def test_every_contact_is_offered_and_those_last_spoken_to_come_first(world, pag
         "Yan Holt",
         "Wim Holt",
     )
+
+
+def test_an_account_opens_a_new_form_with_its_name_and_contacts_every_time(world, page):
+    fill_crm(world.workspace)
+    attendees = page.get_by_label("Attendees")
+    with Server(world.workspace.home, dict(world.workspace.env)) as server:
+        page.goto(server.url)
+        for _ in range(2):
+            page.get_by_role("link", name="Accounts").click()
+            page.get_by_role("link", name="Ostrava Kilns Ltd").click()
+            page.get_by_role("button", name="Prepare a briefing").click()
+            expect(page.get_by_label("Company", exact=True)).to_have_value("Ostrava Kilns Ltd")
+            expect(attendees).to_have_value("")
+            page.get_by_role("button", name="Ann Lee, Chief Financial Officer").click()
+            expect(attendees).to_have_value("Ann Lee <ann@ostravakilns.example>")

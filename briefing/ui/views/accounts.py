@@ -84,7 +84,7 @@ def show_account(account: StoredAccount) -> None:
     st.title(parts.label(account.name), anchor=False)
     parts.text(details(account), quiet=True)
     if st.button("Prepare a briefing", type="primary"):
-        st.session_state.update(company=account.name, picked_account=account)
+        st.session_state.account_to_prepare = account
         st.switch_page("views/prepare.py")
     summary, deals, contacts, activity, briefings, attached = st.tabs(
         ["Summary", "Deals", "Contacts", "Activity", "Briefings", "Documents"]

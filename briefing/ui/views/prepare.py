@@ -103,6 +103,10 @@ def offer_samples() -> None:
             st.caption(shows)
 
 
+if from_accounts := state.pop("account_to_prepare", None):
+    sent_forms[f"left-{form}"] = form  # what was half typed there is for another meeting
+    form += 1
+    pick_account(from_accounts)
 note_zone()
 st.title("Who are you meeting?", anchor=False)
 company = st.text_input("Company", placeholder="Name or website", live=True, autocomplete="off", **kept("company"))
