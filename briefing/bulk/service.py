@@ -148,7 +148,7 @@ def list_progress(workspace: Workspace, user: User, list_id: str) -> Progress:
         states = {key: status if state == "done" else state for key, state, status in found}
     for key in [key for key, state in states.items() if state in ("failed", "cancelled")]:
         # A Refresh that failed has left the earlier briefing in place.
-        if (stored := store.load(workspace, briefings.c.id == key)) and stored.is_whole and stored.briefing:
+        if (stored := store.load(workspace, briefings.c.id == key)) and stored.is_kept and stored.briefing:
             states[key] = stored.briefing.status
     namesakes = Counter(row.meeting["company"] for row in asked.values())
     entries = []

@@ -44,7 +44,7 @@ class Card:
     def state(self) -> str:
         if not (stored := self.stored):
             return "Not prepared"
-        if stored.state == "done" and self.finished:
+        if self.finished:
             return "Out of date" if self.outdated else _STATES[self.finished.status]
         return _STATES[stored.state]
 

@@ -27,8 +27,9 @@ def attendees_now(workspace: Workspace, user: User, plan: Plan, party: Party | N
 
 def is_outdated(plan: Plan, stored: Stored, attendees: list[str]) -> bool:
     """Whether the meeting has another day or other people than its briefing."""
-    was, start = stored.meeting.start, plan.event.start
-    return not was or was.astimezone(start.tzinfo).date() != start.date() or attendees != list(stored.meeting.attendees)
+    meeting = stored.briefing.meeting if stored.briefing and stored.is_kept else stored.meeting
+    was, start = meeting.start, plan.event.start
+    return not was or was.astimezone(start.tzinfo).date() != start.date() or attendees != list(meeting.attendees)
 
 
 def prepare_again(

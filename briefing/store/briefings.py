@@ -55,6 +55,11 @@ class Stored:
         return bool(self.finished_revision)
 
     @property
+    def is_kept(self) -> bool:
+        """The latest run failed or was cancelled, and `briefing` is the whole one from before it."""
+        return self.is_whole and self.state in ("failed", "cancelled")
+
+    @property
     def active(self) -> bool:
         return self.state in ACTIVE
 

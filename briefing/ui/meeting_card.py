@@ -77,6 +77,8 @@ def _show_state(card: Card, unprepared: str) -> None:
     status = tag("span", escape(state), f"status {_COLOURS.get(state, '')}")
     citer = Citer(briefing.sources if briefing else [], f"cite-{card.plan.briefing_id(acting()[1], card.party)}")
     problem = stored and (stored.error or (briefing and briefing.message))
+    if stored and stored.is_kept and stored.error:
+        problem = f"It could not be prepared again. {stored.error} This is the earlier briefing."
     content = (
         tag("div", [tag("h3", escape(card.company)), status], "who") if card.company else "",
         tag("p", escape(people)) if people else "",

@@ -103,3 +103,13 @@ def test_a_stop_after_it_went_out_repeats_nothing_and_the_page_says_so(world, ra
         at(world, "12T06:00")
     at(world, "12T06:30")
     assert len(mailbox.received) == 1 and "not confirmed" in get_prefs(world.workspace, rae).mail_problem
+
+
+def test_after_a_cancelled_refresh_the_email_has_the_earlier_briefing_and_says_so(world, rae, queued, mailbox):
+    at(world, "12T05:00")
+    finish(world, queued)
+    redo_briefing(world.workspace, rae, queued[0][0], refresh=True)
+    cancel_briefing(world.workspace, rae, queued[0][0])
+    at(world, "12T06:00")
+    text, files = only_email(mailbox)
+    assert "this is the earlier briefing" in text and "73,500" in text and len(files) == 1

@@ -12,9 +12,12 @@ import briefing.ui
 from briefing.calendar.prefs import CalendarOptions, get_prefs, set_own_domains
 from briefing.calendar.schedule import tick
 from briefing.calendar.service import add_invite, coming_meetings, prepare_meeting, subscribe
+from briefing.service import dispatch
+from briefing.service.preparing import cancel_briefing, redo_briefing
 from briefing.ui import calendar_prefs, session
 from briefing.users import LOCAL_USER, User
 from tests.calendar.invites import ANN, FEED, REP, calendar, event
+from tests.fakes.internet import serper_error
 from tests.fakes.mail import MailBox
 from tests.running import Server, wait_for
 from tests.world import fill_crm
@@ -170,3 +173,21 @@ def test_a_moved_meeting_is_out_of_date_until_it_is_updated(workspace, runs, vis
     assert state() == "Out of date"
     named(visit("today").button, "Update it now").click().run()
     assert state() == "Ready"
+
+
+def test_a_card_goes_by_the_briefing_that_a_failed_or_cancelled_run_left(world, runs, visit, monkeypatch):
+    def card():
+        return " ".join(one.proto.body for one in visit("today").get("html"))
+
+    acting = world.workspace, LOCAL_USER
+    [plan] = add_invite(*acting, calendar(event(ANN)), "invite.ics").plans
+    briefing_id = prepare_meeting(*acting, plan, plan.parties[0])
+    world.internet.search_failure = serper_error(400, "Not enough credits")
+    redo_briefing(*acting, briefing_id, refresh=True)
+    assert ">Ready<" in card() and "It could not be prepared again. Web search failed" in card()
+
+    add_invite(*acting, calendar(event(ANN, start=":20270115T140000Z")), "invite.ics")
+    monkeypatch.setattr(dispatch, "enqueue", lambda *_: None)
+    named(visit("today").button, "Update it now").click().run()
+    cancel_briefing(*acting, briefing_id)
+    assert ">Out of date<" in card()
