@@ -15,6 +15,7 @@ from briefing.meeting import Meeting
 from briefing.policy import Policy
 from briefing.render.markdown import escape
 from briefing.service.exports import File, export_briefing
+from briefing.service.setbacks import outage
 from briefing.service.usage import cost, left_today, typical_briefing
 from briefing.settings import Settings
 from briefing.store import briefings as store
@@ -22,7 +23,7 @@ from briefing.store.database import insert_into
 from briefing.store.tables.briefings import briefings
 from briefing.store.tables.calendar import list_entries, lists
 from briefing.store.workspace import Workspace
-from briefing.text import shorten
+from briefing.text import joined, shorten
 from briefing.users import User
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ class Entry:
     company: str
     briefing_id: str
     state: str
+    cause: str = ""
+    """The outage that little was found in."""
 
     @property
     def active(self) -> bool:
@@ -68,7 +71,7 @@ class Entry:
 
     @property
     def note(self) -> str:
-        return _NOTES.get(self.state, "")
+        return joined(". ", _NOTES.get(self.state), self.cause.rstrip("."))
 
 
 @dataclass(frozen=True)
@@ -146,16 +149,18 @@ def list_progress(workspace: Workspace, user: User, list_id: str) -> Progress:
         asked = {store.id_for(user.id, f"{list_id}:{row.number}"): row for row in rows if row.meeting}
         found = db.execute(select(*briefings.c["id", "state", "status"]).where(briefings.c.id.in_(asked)))
         states = {key: status if state == "done" else state for key, state, status in found}
-    for key in [key for key, state in states.items() if state in ("failed", "cancelled")]:
+    causes = {}
+    for key in [key for key, state in states.items() if state in ("failed", "cancelled", "insufficient")]:
         # A Refresh that failed has left the earlier briefing in place.
-        if (stored := store.load(workspace, briefings.c.id == key)) and stored.is_kept and stored.briefing:
+        if (stored := store.load(workspace, briefings.c.id == key)) and stored.is_whole and stored.briefing:
             states[key] = stored.briefing.status
+            causes[key] = outage(stored.steps, "search") if states[key] == "insufficient" else ""
     namesakes = Counter(row.meeting["company"] for row in asked.values())
     entries = []
     for key, row in asked.items():
         company, domain = row.meeting["company"], row.meeting["domain"]
         shown = f"{company} ({domain})" if domain and namesakes[company] > 1 else company
-        entries.append(Entry(shown, key, states.get(key, "waiting" if row.waiting else "gone")))
+        entries.append(Entry(shown, key, states.get(key, "waiting" if row.waiting else "gone"), causes.get(key, "")))
     return Progress(name, entries, [row.problem for row in rows if row.problem])
 
 

@@ -7,10 +7,12 @@ from briefing.calendar.plans import Party, Plan
 from briefing.meeting import name_from
 from briefing.result import Briefing, Bullet
 from briefing.service.readers import as_read_by
+from briefing.service.setbacks import outage
 from briefing.store import briefings as store
 from briefing.store.briefings import Stored
 from briefing.store.tables.briefings import briefings
 from briefing.store.workspace import Workspace
+from briefing.text import joined
 from briefing.text.names import parse_attendee
 from briefing.users import User
 
@@ -47,6 +49,17 @@ class Card:
         if self.finished:
             return "Out of date" if self.outdated else _STATES[self.finished.status]
         return _STATES[stored.state]
+
+    @property
+    def problem(self) -> str:
+        """Why its last run failed, or what the run had to do without."""
+        if not (stored := self.stored):
+            return ""
+        if stored.is_kept:
+            return joined(" ", "It could not be prepared again, so this is the earlier briefing.", stored.error)
+        if not self.finished:
+            return stored.error
+        return joined(" ", outage(stored.steps, "search"), outage(stored.steps, "model"))
 
     @property
     def company(self) -> str:

@@ -99,10 +99,7 @@ def _who(card: Card) -> str:
 
 
 def _note(card: Card) -> str:
-    if card.state != "Ready":
-        return _NOTES.get(card.state, card.state)
-    is_kept = card.stored and card.stored.is_kept
-    return "It could not be prepared again, so this is the earlier briefing" if is_kept else ""
+    return "" if card.state == "Ready" else _NOTES.get(card.state, card.state)
 
 
 def _message(workspace: Workspace, user: User, now: dt.datetime, cards: list[Card]) -> EmailMessage:
@@ -111,7 +108,7 @@ def _message(workspace: Workspace, user: User, now: dt.datetime, cards: list[Car
     for card in cards:
         stored, is_whole = card.stored, bool(card.finished and card.finished.status == "ready")
         heading = joined(" · ", card.plan.hours, card.company, card.plan.title)
-        about = [line for line in (_who(card), _note(card)) if line]
+        about = [line for line in (_who(card), _note(card), card.problem) if line]
         lines = [" ".join(bullet.text.split()) for bullet in top_lines(card.finished)]
         url = site and (f"{site}/briefing?id={stored.id}" if stored else f"{site}/today")
         plain.append(joined("\n", heading, *about, *(f"- {line}" for line in lines), url))

@@ -20,12 +20,18 @@ def setback(earlier: Stored, briefing: Briefing, steps: Sequence[Step], correcti
     is_another = before != now or briefing.account_id != old.account_id or briefing.domain not in ("", old.domain)
     if briefing.status == "ready" and is_another:  # a thin briefing beats a full one for another meeting
         return ""
-    for kind, service in _SERVICES.items():
-        failed, worked = _calls(steps, kind, failed=True), len(_calls(steps, kind, failed=False))
-        # Some calls fail in most runs. A service is out when most do, and it gave far less than last time.
-        if failed and len(failed) >= worked and 2 * worked < len(_calls(earlier.steps, kind, failed=False)):
-            return f"{service} failed: {failed[0].outcome.rstrip('.')}."
+    for kind in _SERVICES:
+        gave_far_less = 2 * len(_calls(steps, kind, failed=False)) < len(_calls(earlier.steps, kind, failed=False))
+        if gave_far_less and (reason := outage(steps, kind)):
+            return reason
     return "Nothing was found this time." if briefing.status == "insufficient" and briefing.meeting.refresh else ""
+
+
+def outage(steps: Sequence[Step], kind: CallKind) -> str:
+    """Why the service was out; empty if it was not. Some calls fail in most runs, so half of them have to."""
+    failed = _calls(steps, kind, failed=True)
+    is_out = failed and len(failed) >= len(_calls(steps, kind, failed=False))
+    return f"{_SERVICES[kind]} failed: {failed[0].outcome.rstrip('.')}." if is_out else ""
 
 
 def _rules_out(correction: Correction, briefing: Briefing) -> bool:

@@ -76,9 +76,7 @@ def _show_state(card: Card, unprepared: str) -> None:
     state = unprepared if unprepared and card.party and not stored else card.state
     status = tag("span", escape(state), f"status {_COLOURS.get(state, '')}")
     citer = Citer(briefing.sources if briefing else [], f"cite-{card.plan.briefing_id(acting()[1], card.party)}")
-    problem = stored and (stored.error or (briefing and briefing.message))
-    if stored and stored.is_kept and stored.error:
-        problem = f"It could not be prepared again. {stored.error} This is the earlier briefing."
+    problem = joined(" ", card.problem, briefing and briefing.message)
     content = (
         tag("div", [tag("h3", escape(card.company)), status], "who") if card.company else "",
         tag("p", escape(people)) if people else "",

@@ -131,3 +131,14 @@ def test_a_stopped_list_starts_nothing_more(any_workspace):
     any_workspace.env = {}
     tick(any_workspace)
     assert [e.state for e in list_progress(any_workspace, LOCAL_USER, list_id).entries] == ["cancelled", "gone"]
+
+
+def test_a_list_tells_a_search_outage_from_a_company_that_little_is_known_of(world, runs):
+    acting = (world.workspace, LOCAL_USER)
+    world.internet.search_failure = serper_error(400, "Not enough credits")
+    list_id = start_list(*acting, "Expo", read_list(b"Company\nTile Works\n", "list.csv"))
+    [entry] = list_progress(*acting, list_id).entries
+    assert entry.note.startswith("little was found. Web search failed") and "credits" in entry.note
+    world.internet.search_failure = None
+    redo_briefing(*acting, entry.briefing_id)
+    assert list_progress(*acting, list_id).entries[0].note == "little was found"

@@ -12,6 +12,7 @@ from briefing.service.running import run_revision
 from briefing.store import briefings as store
 from tests.calendar.clock import at
 from tests.calendar.invites import ANN, calendar, event
+from tests.fakes.internet import serper_error
 from tests.world import fill_crm, log
 
 
@@ -113,3 +114,12 @@ def test_after_a_cancelled_refresh_the_email_has_the_earlier_briefing_and_says_s
     at(world, "12T06:00")
     text, files = only_email(mailbox)
     assert "this is the earlier briefing" in text and "73,500" in text and len(files) == 1
+
+
+def test_the_email_says_that_a_briefing_was_made_while_search_failed(world, queued, mailbox):
+    world.internet.search_failure = serper_error(400, "Not enough credits")
+    at(world, "12T05:00")
+    finish(world, queued)
+    at(world, "12T06:00")
+    text, files = only_email(mailbox)
+    assert "Web search failed" in text and len(files) == 1

@@ -184,7 +184,7 @@ def test_a_card_goes_by_the_briefing_that_a_failed_or_cancelled_run_left(world, 
     briefing_id = prepare_meeting(*acting, plan, plan.parties[0])
     world.internet.search_failure = serper_error(400, "Not enough credits")
     redo_briefing(*acting, briefing_id, refresh=True)
-    assert ">Ready<" in card() and "It could not be prepared again. Web search failed" in card()
+    assert ">Ready<" in card() and "this is the earlier briefing. Web search failed" in card()
 
     add_invite(*acting, calendar(event(ANN, start=":20270115T140000Z")), "invite.ics")
     monkeypatch.setattr(dispatch, "enqueue", lambda *_: None)

@@ -13,6 +13,7 @@ from briefing.service.briefings import delete_briefing, get_briefing
 from briefing.users import LOCAL_USER
 from tests.calendar.clock import at
 from tests.calendar.invites import ANN, FEED, REP, calendar, event
+from tests.fakes.internet import serper_error
 from tests.fakes.mail import MailBox
 from tests.fakes.server import Reply
 from tests.world import fill_crm
@@ -184,3 +185,14 @@ def test_the_test_email_checks_the_certificate_and_the_password(world, rae, tmp_
         assert "answers" in check_mail(world.workspace, LOCAL_USER) and server.received == []
         assert "was sent" in try_mail(world.workspace, LOCAL_USER, CalendarOptions.load(world.workspace))
         assert len(server.received) == 1
+
+
+def test_a_briefing_made_while_search_failed_is_prepared_again_before_its_meeting(world, rae, runs):
+    add_invite(world.workspace, rae, calendar(event(ANN)), "invite.ics")
+    world.internet.search_failure = serper_error(400, "Not enough credits")
+    at(world, "12T05:00")
+    world.internet.search_failure = None
+    for moment in ("12T12:00", "12T13:00", "12T13:01"):
+        at(world, moment)
+    assert [revision for _, revision, _ in runs] == [1, 2]
+    assert "12 million" in get_briefing(world.workspace, rae, runs[0][0]).briefing.model_dump_json()

@@ -76,7 +76,7 @@ def show_progress() -> bool:
         for entry in sorted(entries, key=lambda entry: entry.active or not entry.note)[:SHOWN_ROWS]:
             st.page_link(
                 parts.BRIEFING_PAGE,
-                label=f"**{parts.label(entry.company)}** · {entry.note or 'prepared'}",
+                label=f"**{parts.label(entry.company)}** · {parts.label(entry.note) or 'prepared'}",
                 icon=":material/description:",
                 query_params={"id": entry.briefing_id},
                 disabled=entry.state in ("waiting", "gone"),
