@@ -303,11 +303,7 @@ class _Run:
         if (surplus := len(self.assignment.asks) - MAX_ASKS) > 0:
             ours.append(f"Only the first {MAX_ASKS} asks were researched; {surplus} more were not.")
         if evidence.is_empty:
-            message = gaps.what_would_help(target, evidence.company, research)
-            missing = [target.match.reason, *public_gaps, *ours]
-            return Prepared(
-                self._headed(status="insufficient", message=message, attendees=people_of(evidence), gaps=missing)
-            )
+            return self._insufficient([*public_gaps, *ours])
         missing = list(dict.fromkeys([*public_gaps, *(writers.gaps[True] if writers else ()), *ours, *failures]))
         # A draft has no comparison, because what has not arrived yet would look like a change.
         changes = await asyncio.to_thread(changes_between, self.earlier, evidence) if self.earlier else None
@@ -315,9 +311,16 @@ class _Run:
         material = replace(self._material(), notes=notes, gaps=missing, changes=changes)
         material = await material.edited(writers)
         briefing = self._ready(material)
+        if not briefing.sources and not evidence.history:  # pages named the company, but gave no line
+            return self._insufficient(missing)
         if not writers:  # with a model, only what it was shown is stored
             evidence = replace(evidence, documents=await asyncio.to_thread(best_part, evidence.documents, self.today))
         return Prepared(briefing, public_version(briefing, material, public_gaps), evidence)
+
+    def _insufficient(self, missing: Sequence[str]) -> Prepared:
+        message = gaps.what_would_help(self.target, self.evidence.company, self.research)
+        people, reasons = people_of(self.evidence), [self.target.match.reason, *missing]
+        return Prepared(self._headed(status="insufficient", message=message, attendees=people, gaps=reasons))
 
     def _ready(self, material: Material) -> Briefing:
         return self._headed(status="ready", choices=account_choices(self.target), **material.fields())

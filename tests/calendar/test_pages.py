@@ -19,7 +19,7 @@ from briefing.users import LOCAL_USER, User
 from tests.calendar.invites import ANN, FEED, REP, calendar, event
 from tests.fakes.internet import serper_error
 from tests.fakes.mail import MailBox
-from tests.running import Server, wait_for
+from tests.running import Server
 from tests.world import fill_crm
 
 
@@ -109,16 +109,18 @@ def test_the_calendar_forms_take_every_save(workspace, page):
         page.goto(f"{server.url}/calendar_settings")
         for hours in (12, 6, 3):
             field = page.get_by_label("Hours before a meeting")
+            sent = field.element_handle()
             field.fill(str(hours))
             field.press("Enter")
-            wait_for(lambda hours=hours: CalendarOptions.load(workspace).ahead_hours == hours, 10)
-            expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+            sent.wait_for_element_state("hidden")
+            assert CalendarOptions.load(workspace).ahead_hours == hours
         page.goto(f"{server.url}/profile")
         for ahead in (False, True, False):
-            page.get_by_text("Prepare briefings for my meetings ahead").click()
+            sent = page.get_by_text("Prepare briefings for my meetings ahead").element_handle()
+            sent.click()
             page.locator(".st-key-save-calendar-prefs button").click()
-            wait_for(lambda ahead=ahead: get_prefs(workspace, LOCAL_USER).ahead == ahead, 10)
-            expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+            sent.wait_for_element_state("hidden")
+            assert get_prefs(workspace, LOCAL_USER).ahead == ahead
 
 
 def cards(page):

@@ -47,6 +47,12 @@ def test_the_crm_history_is_drafted_before_the_web_answers(world):
     assert not [e for e in world.events[:first] if isinstance(e, Call) and e.kind == "search" and e.seconds is not None]
 
 
+def test_a_passing_mention_that_gives_no_line_is_too_little(world):
+    story = "<p>The fair drew a crowd.</p><p>Stands: Harl Glass, Plumtree Optics, Vey Lenses</p>"
+    world.internet.page("https://claytimes.example/fair", "A wet week at the fair", story)
+    assert world.brief(company="Plumtree Optics").status == "insufficient"
+
+
 def test_too_little_to_go_on_says_what_would_help(world):
     briefing = world.brief("Ysa Brook", company="Plumtree Optics")
     assert briefing.status == "insufficient"
