@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 from briefing.research.links import PEOPLE, ranked_links
 from briefing.research.session import Research, home_page
@@ -23,6 +24,7 @@ LINKED_PAGES = (12, 10)
 MAX_HOME_PAGES = 3
 STANDING_TOPICS = ("annual report", "jobs")
 _BEHIND_SIGN_IN = ("linkedin.com", "facebook.com", "instagram.com", "x.com", "twitter.com", "tiktok.com", "youtube.com")
+T = TypeVar("T")
 
 
 class Opening:
@@ -37,9 +39,9 @@ class Opening:
         target = self._target
 
         async def on_topics() -> None:
-            await asyncio.gather(*map(self.about_topic, await topics if topics else ()))
+            await _together(*map(self.about_topic, await topics if topics else ()))
 
-        await asyncio.gather(
+        await _together(
             self.about_company(explore=True),
             self.news(),
             *map(self._about_person, target.attendees),
@@ -80,7 +82,7 @@ class Opening:
         def rank(hit: Hit) -> int:
             return 3 * (domain_of(hit.url) in domains) or self._about_us(hit)
 
-        await asyncio.gather(
+        await _together(
             self._read_best(hits, rank, COMPANY_PAGES), self._read_sites(domains, explore and len(domains) == 1, hits)
         )
 
@@ -141,7 +143,7 @@ class Opening:
                 for count in LINKED_PAGES:
                     pages = await self._read_linked(Company(self._target.name, (domain,)), pages, count, seen=seen)
 
-        await asyncio.gather(*map(read_site, list(domains)[:MAX_HOME_PAGES]))
+        await _together(*map(read_site, list(domains)[:MAX_HOME_PAGES]))
 
     async def _read_linked(
         self, company: Company, pages: Sequence[Page], count: int, least: float = 0, seen: set[str] | None = None
@@ -153,7 +155,7 @@ class Opening:
         urls = [link.url for link, worth in links[:count] if worth >= least]
         if seen is not None:
             seen.update(map(page_key, urls))
-        return [page for page in await asyncio.gather(*map(self._read, urls)) if page]
+        return [page for page in await _together(*map(self._read, urls)) if page]
 
     async def _read_best(self, hits: Sequence[Hit], rank: Callable[[Hit], int], wanted: int) -> None:
         """Read `wanted` results at once. Each that fails makes way for the next."""
@@ -166,4 +168,15 @@ class Opening:
                 if await self._read(url):
                     return
 
-        await asyncio.gather(*(read_one() for _ in range(wanted)))
+        await _together(*(read_one() for _ in range(wanted)))
+
+
+async def _together(*steps: Awaitable[T]) -> list[T]:
+    """Like `asyncio.gather`, but when one step fails, the others stop making paid calls."""
+    tasks = list(map(asyncio.ensure_future, steps))
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,5 +1,6 @@
 import asyncio
 import datetime as dt
+import gc
 import logging
 import subprocess
 import sys
@@ -125,6 +126,8 @@ def test_a_revision_that_a_restore_undid_can_run_again_and_old_records_are_prune
         assert len(DBOS.list_workflows()) == left
 
 
+# A request that is cancelled just as it connects leaves its socket to the garbage collector.
+@pytest.mark.filterwarnings("ignore:unclosed:ResourceWarning")
 @pytest.mark.parametrize(("faults", "expected"), [(2, "done"), (10_000, "failed")])
 def test_a_briefing_outlasts_database_errors_unless_they_never_end(world, monkeypatch, caplog, faults, expected):
     remaining, save = iter(range(faults)), Cache._save
@@ -137,7 +140,14 @@ def test_a_briefing_outlasts_database_errors_unless_they_never_end(world, monkey
     monkeypatch.setattr(Cache, "_save", unreliable)
     monkeypatch.setattr(running, "RETRY_SECONDS", 0)
     caplog.set_level(logging.INFO, "briefing")
-    asyncio.run(running.run_revision(world.workspace, briefing_id := ask(world.workspace), 1))
+    briefing_id = ask(world.workspace)
+
+    async def left_running():
+        await running.run_revision(world.workspace, briefing_id, 1)
+        return [task for task in asyncio.all_tasks() if task.get_coro().__qualname__.startswith("Opening")]
+
+    assert asyncio.run(left_running()) == []
+    gc.collect()
     assert state(world.workspace, briefing_id) == expected
     assert [line.fields["state"] for line in caplog.records if line.message == "Briefing finished"] == [expected]
 
