@@ -1,5 +1,6 @@
 """Whatever fails is named, and whatever was found is still delivered."""
 
+import asyncio
 import gzip
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from briefing.errors import BadInput
 from briefing.events import Drafted
 from briefing.meeting import checked_meeting, typed_attendees
+from briefing.research.web import LiveWeb
 from tests.fakes.internet import serper_error
 from tests.fakes.model import model_error
 from tests.fakes.server import Reply
@@ -132,3 +134,26 @@ def test_writers_start_without_a_slow_page_and_read_it_when_it_comes(world):
     assert briefing.attendees[0].title == "Chief Financial Officer"
     first, late = (asked.text for asked in world.model.asked if asked.part == "The company")
     assert ("tunnel kilns" in first, "tunnel kilns" in late, "Fenner" in late) == (True, False, True)
+
+
+def test_when_one_opening_search_breaks_the_others_are_stopped(world, monkeypatch):
+    waiting, left_at_close, close = set(), [], LiveWeb.aclose
+
+    async def search(_, query, news, call):
+        if news:
+            raise RuntimeError("broken")
+        waiting.add(query)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            waiting.remove(query)
+
+    async def aclose(web):
+        left_at_close.append(len(waiting))
+        await close(web)
+
+    monkeypatch.setattr(LiveWeb, "search", search)
+    monkeypatch.setattr(LiveWeb, "aclose", aclose)
+    with pytest.raises(RuntimeError, match="broken"):
+        world.brief("Ann Lee")
+    assert left_at_close == [0]
