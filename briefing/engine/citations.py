@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from briefing.documents import Fact, Passage
 from briefing.result import Bullet, Source
 from briefing.text import shorten, spell_date
-from briefing.text.domains import host_of
+from briefing.text.domains import host_of, path_of
 from briefing.text.markup import plain
 from briefing.text.sensitive import is_instruction, is_personal
 from briefing.text.sentences import sentences
@@ -37,7 +37,7 @@ def as_source(passage: Passage, source_id: str = "", mark: str = "") -> Source:
 
 def _file_name(url: str | None) -> str:
     """For a page or a PDF with no title."""
-    return unquote(PurePosixPath(urlsplit(url or "").path).name)
+    return unquote(PurePosixPath(path_of(url or "")).name)
 
 
 @lru_cache(maxsize=2048)

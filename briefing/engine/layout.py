@@ -35,10 +35,8 @@ class Layout:
         self._specs, self._evidence, self._changes = assignment.sections, evidence, changes
         self._lines = {spec.key: section_for(spec).lines(assignment, evidence, written) for spec in self._specs}
         self._room = MAX_WORDS - _FRAME_WORDS - _count(" ".join([*gaps, *(spec.title for spec in self._specs)]))
-        self._added = {spec.key: self._lines[spec.key] for spec in self._specs if spec.is_custom}
-        """The lines of an admin's own sections, before any was moved or dropped."""
-        self._found = {key for key, lines in self._lines.items() if lines}
-        """The sections that had lines, before any was moved or dropped."""
+        self._original = dict(self._lines)
+        """Each section's lines, before any was moved or dropped."""
         self._twins: dict[str, str] = {}
         """For the text of each line that went as a repeat, the text that says it."""
         self._drop_plain_repeats()
@@ -66,7 +64,7 @@ class Layout:
 
         An admin's own sections share the key "custom". One that has lost all its lines says where they are.
         """
-        had_lines = self._found | {key for key, lines in self._lines.items() if lines}
+        had_lines = {key for key, lines in self._lines.items() if lines or self._original[key]}
         top = self._without_repeats(edits)
         added = self._take_joined(edits, top)
         if "glance" in self._lines:
@@ -86,7 +84,7 @@ class Layout:
             ]
             found = self._evidence.history if spec.key == "history" else spec.key in had_lines
             note = "" if found else notes.get("custom" if spec.is_custom else spec.key, "")
-            if not bullets and (lost := self._added.get(spec.key)):
+            if not bullets and spec.is_custom and (lost := self._original[spec.key]):
                 note = self._whereabouts(lost, edits)
             if note or bullets:
                 sections.append(Section(key=spec.key, title=spec.title, bullets=bullets, note=note))

@@ -47,6 +47,7 @@ from briefing.store.cache import Cache
 from briefing.store.workspace import Workspace
 from briefing.text.companies import Company
 from briefing.users import User
+from tools.tasks import cancel_all
 
 LOOP_EXCERPT_CHARACTERS = 1_500
 """The loop needs only enough of a page to decide where to look next. The writers get all of it."""
@@ -131,9 +132,7 @@ class _Run:
         return await self._finished()
 
     async def aclose(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_all(self._tasks)
         await self.research.aclose()
         if self.model:
             await self.model.aclose()

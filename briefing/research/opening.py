@@ -16,6 +16,7 @@ from briefing.text.domains import domain_of, host_of, label_of, page_key
 from briefing.text.names import Attendee
 from tools.errors import ToolError
 from tools.search.hits import Hit
+from tools.tasks import cancel_all
 from tools.web.page import Page
 
 COMPANY_PAGES, NEWS_PAGES, PERSON_PAGES, TOPIC_PAGES = 6, 8, 4, 3
@@ -177,6 +178,4 @@ async def _together(*steps: Awaitable[T]) -> list[T]:
     try:
         return await asyncio.gather(*tasks)
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(tasks)

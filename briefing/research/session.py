@@ -10,6 +10,7 @@ from briefing.text import counted
 from briefing.text.domains import domain_of, host_of, page_key
 from tools.errors import Refused, ToolError
 from tools.search.hits import Hit
+from tools.tasks import cancel_all
 from tools.web.page import Block, Page
 
 NO_SEARCH = "No search key is set, so only the company's own site and Wikidata were read."
@@ -114,9 +115,7 @@ class Research:
         return page_key(url) in self._reading
 
     async def aclose(self) -> None:
-        for task in self._reading.values():
-            task.cancel()
-        await asyncio.gather(*self._reading.values(), return_exceptions=True)
+        await cancel_all(self._reading.values())
         await self._web.aclose()
 
     async def _read(self, url: str, by_model: bool) -> Page:

@@ -222,7 +222,7 @@ def counted_revision(workspace: Workspace, briefing_id: str, revision: int) -> i
         return max((numbers[one] for one in counted), default=0)
 
 
-def last_finished(workspace: Workspace, briefing_id: str, column: Literal["body", "public_body", "evidence"]) -> Any:
+def last_finished(workspace: Workspace, briefing_id: str, column: Literal["public_body", "evidence"]) -> Any:
     query = select(revisions.c[column]).where(
         revisions.c.briefing_id == briefing_id, revisions.c.finished_at.is_not(None)
     )

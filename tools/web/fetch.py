@@ -12,6 +12,7 @@ from protego import Protego
 
 from tools.errors import Unreadable
 from tools.storable import storable
+from tools.tasks import cancel_all
 from tools.web.guard import PublicTransport
 
 ROBOT_NAME = "BriefingAgent"
@@ -86,9 +87,7 @@ class Fetcher:
         return download
 
     async def aclose(self) -> None:
-        for task in self._robots.values():
-            task.cancel()
-        await asyncio.gather(*self._robots.values(), return_exceptions=True)
+        await cancel_all(self._robots.values())
         await self._client.aclose()
 
     @asynccontextmanager
