@@ -66,10 +66,10 @@ class Layout:
         """
         had_lines = {key for key, lines in self._lines.items() if lines or self._original[key]}
         top = self._without_repeats(edits)
-        added = self._take_joined(edits, top)
+        joining = self._take_joined(edits, top)
         if "glance" in self._lines:
             self._fill_glance(top)
-        self._lines = {key: [_edited(line, edits, added) for line in lines] for key, lines in self._lines.items()}
+        self._lines = {key: [_edited(line, edits, joining) for line in lines] for key, lines in self._lines.items()}
         self._shorten([edits.trims.get(text, text) for text in edits.cuts])
         if self._changes:
             notes = {**notes, "since": self._changes.note("since" in had_lines)}
@@ -94,8 +94,12 @@ class Layout:
         texts = {line.fact.text for line in lines}
         while twins := {self._twins.get(text, text) for text in texts} - texts:
             texts |= twins
-        texts |= {edits.trims.get(text, text) for text in texts}
-        titles = [f"“{s.title}”" for s in self._specs if any(line.fact.text in texts for line in self._lines[s.key])]
+        openings = tuple(edits.trims.get(text, text) for text in texts)
+        titles = [
+            f"“{s.title}”"
+            for s in self._specs
+            if any(line.fact.text.startswith(openings) for line in self._lines[s.key])
+        ]
         if not titles:
             return "What was found on this is left out, to keep the briefing short."
         return f"What was found on this stands under {' and '.join(titles)}."
@@ -164,15 +168,18 @@ class Layout:
                 top = {twin if one == text else one: label for one, label in top.items()}
         return top
 
-    def _take_joined(self, edits: Edits, top: Mapping[str, str]) -> dict[str, list[Line]]:
-        """Gives what remains of them, by the text of the line that they join. A top line stays where it is."""
-        added: dict[str, list[Line]] = {}
+    def _take_joined(self, edits: Edits, top: Mapping[str, str]) -> dict[str, Line]:
+        """Gives what remains of each, by the text of the line that it joins. A top line stays where it is.
+
+        A line is joined by one other at most, because each pair was checked alone.
+        """
+        joining: dict[str, Line] = {}
         for text, (host, words) in edits.joins.items():
             by_text = {line.fact.text: line for line in self._movable()}
-            if text in by_text and host in by_text and text not in added and text not in top:
+            if text in by_text and host in by_text and text not in top and joining.keys().isdisjoint((text, host)):
                 line = self._take(by_text[text])
-                added.setdefault(host, []).append(replace(line, fact=replace(line.fact, text=words)))
-        return added
+                joining[host], self._twins[text] = replace(line, fact=replace(line.fact, text=words)), host
+        return joining
 
     def _fill_glance(self, top: Mapping[str, str]) -> None:
         by_text = {line.fact.text: line for line in self._movable() if line.fact.kind == "fact"}
@@ -202,10 +209,10 @@ class Layout:
             self._take(longest[-1])
 
 
-def _edited(line: Line, edits: Edits, added: Mapping[str, Sequence[Line]]) -> Line:
-    """Trimmed, and with the words, passages and privacy of the lines that joined it."""
+def _edited(line: Line, edits: Edits, joining: Mapping[str, Line]) -> Line:
+    """Trimmed, and with the words, passages and privacy of the line that joined it."""
     fact, private = replace(line.fact, text=edits.trims.get(line.fact.text, line.fact.text)), line.private
-    for other in added.get(line.fact.text, ()):
+    if other := joining.get(line.fact.text):
         passages = tuple(dict.fromkeys((*fact.passages, *other.fact.passages)))
         fact = replace(
             fact, text=f"{fact.text} {other.fact.text}", passages=passages, date=fact.date or other.fact.date

@@ -8,7 +8,10 @@ import pytest
 from briefing.documents import Passage
 from briefing.engine.citations import as_source
 from briefing.events import Drafted, Dropped
+from briefing.prompt import SectionSpec
 from briefing.render.html import body_html
+from briefing.saved.prompts import current_prompt, save_prompt
+from briefing.users import LOCAL_USER
 from tests.fakes.model import faithful, model_error
 from tests.fakes.server import Reply
 from tests.world import SITE, bullets, fill_crm, log, shown, writers
@@ -130,6 +133,40 @@ def test_the_editor_joins_two_lines_only_with_their_own_words_and_after_a_second
     written = [bullet for bullet in bullets(account.brief(), "history") if bullet.by_model]
     assert [bullet.text for bullet in written] == expected
     assert len({source for bullet in written for source in bullet.sources}) == 2
+
+
+def test_a_line_is_joined_by_one_other_at_most_because_only_pairs_are_checked(account):
+    owed = "Because of the quote, payback figures are due by Friday."
+
+    def commands(n):
+        host = n("has quoted")
+        return (
+            f"Join {n('Of the quote')} to {host}: Ann asked us to keep it quiet.\n"
+            f"Join {n('Because of')} to {host}: payback figures are due by Friday."
+        )
+
+    lines = {"History with us": [(QUOTED, "Brennor"), (TOLD, "Brennor"), (owed, "payback")]}
+    account.use_model(with_editor(lines, commands), judge=True)
+    assert texts(account.brief(), "history")[:2] == [f"{QUOTED} Ann asked us to keep it quiet.", owed]
+
+
+def test_an_added_section_whose_line_joined_another_says_where_it_stands(account):
+    prompt = current_prompt(account.workspace)
+    first, *others = prompt.templates
+    added = SectionSpec(key="custom_orders", title="Orders", instruction="Their large orders.")
+    templates = (first.model_copy(update={"sections": (*first.sections, added)}), *others)
+    save_prompt(account.workspace, LOCAL_USER, prompt.model_copy(update={"templates": templates}))
+    lines = {
+        "Why now": [("They won a $12 million order.", "12 million")],
+        "Orders": [("A large sale went to a tile maker in Spain.", "12 million")],
+    }
+
+    def commands(n):
+        return f"Join {n('A large sale')} to {n('They won')}: sale went to a tile maker in Spain."
+
+    account.use_model(with_editor(lines, commands), judge=True)
+    [section] = [section for section in account.brief().sections if section.title == "Orders"]
+    assert (section.bullets, section.note) == ([], "What was found on this stands under “Why now”.")
 
 
 def test_a_briefing_never_runs_past_1100_words_and_the_editor_says_what_goes(account):
